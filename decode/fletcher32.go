@@ -1,0 +1,54 @@
+package decode
+
+/*
+#cgo noescape decode_fletcher32
+#cgo nocallback decode_fletcher32
+#include "kernel.h"
+*/
+import "C"
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+const checksumBytes = 4
+
+var fletcher32Codec = codec{name: "fletcher32", undo: undoFletcher32, overhead: func(int) int { return checksumBytes }}
+
+var errChecksum = errors.New("checksum mismatch")
+
+func undoFletcher32(_ *Worker, _ []uint32, dst, src []byte) (int, error) {
+	data, err := stripChecksum(src)
+	if err != nil {
+		return 0, err
+	}
+	if len(data) > len(dst) {
+		return 0, tooLong(len(dst))
+	}
+	return copy(dst, data), nil
+}
+
+// stripChecksum verifies the checksum that ends src and returns what precedes it.
+func stripChecksum(src []byte) ([]byte, error) {
+	n := len(src) - checksumBytes
+	if n < 0 {
+		return nil, fmt.Errorf("%w: %d bytes cannot hold a checksum", errTooShort, len(src))
+	}
+	return src[:n], verifyChecksum(src[:n], [checksumBytes]byte(src[n:]))
+}
+
+func verifyChecksum(data []byte, trailer [checksumBytes]byte) error {
+	stored, computed := binary.LittleEndian.Uint32(trailer[:]), fletcher32(data)
+	// Before 1.6.3, libhdf5 swapped the bytes of each half on little-endian hosts.
+	legacy := computed&0x00ff00ff<<8 | computed>>8&0x00ff00ff
+	if stored != computed && stored != legacy {
+		return fmt.Errorf("%w: stored %08x, computed %08x", errChecksum, stored, computed)
+	}
+	return nil
+}
+
+func fletcher32(data []byte) uint32 {
+	return uint32(C.decode_fletcher32(cBytes(data), C.size_t(len(data)), C.bool(useAVX2)))
+}

@@ -1,0 +1,19 @@
+package decode
+
+/*
+// The portable kernels rely on the compiler's vectorizer.
+#cgo CFLAGS: -O3
+#include "kernel.h"
+*/
+import "C"
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+// useAVX2 chooses between the two versions of each C kernel.
+var useAVX2 = cpu.X86.HasAVX2
+
+func cBytes(b []byte) *C.uint8_t { return (*C.uint8_t)(unsafe.SliceData(b)) }

@@ -1,0 +1,95 @@
+package decode
+
+import (
+	"fmt"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// Worker holds codec state for one goroutine at a time. The zero value is
+// ready, and it needs no closing.
+type Worker struct {
+	inflater    *inflater
+	zstd        *zstd.Decoder
+	maskedSteps []step
+}
+
+// Decode undoes the filters of p that mask does not skip. It fills all of dst,
+// which must be one chunk long, or fails and leaves dst undefined. scratch holds
+// at least p.ScratchBytes(). src is not modified. The three must not overlap.
+func (w *Worker) Decode(p *Pipeline, dst, src, scratch []byte, mask uint32) error {
+	if len(dst) != p.chunkBytes {
+		return fmt.Errorf("output buffer has %d bytes for a chunk of %d", len(dst), p.chunkBytes)
+	}
+	if len(scratch) < p.scratchBytes {
+		return fmt.Errorf("scratch buffer has %d of %d bytes", len(scratch), p.scratchBytes)
+	}
+	if i := p.firstUnsupported(mask); i >= 0 {
+		return filterError(p.filters[i].ID, errUnsupported)
+	}
+	steps := p.steps
+	if mask != 0 {
+		w.maskedSteps, _ = p.plan(w.maskedSteps, mask)
+		steps = w.maskedSteps
+	}
+
+	data := src
+	for i := len(steps) - 1; i >= 0; i-- {
+		s := &steps[i]
+		if s.target == toDstChecked {
+			return unshuffleChecked(s.Params, dst, data)
+		}
+		var err error
+		if data, err = w.run(s, dst, data, scratch[:p.scratchBytes]); err != nil {
+			return filterError(s.ID, err)
+		}
+		if s.target == toDst {
+			return nil
+		}
+	}
+	if err := checkSize(len(data), len(dst)); err != nil {
+		return fmt.Errorf("unfiltered chunk: %w", err)
+	}
+	copy(dst, data)
+	return nil
+}
+
+// run returns the output of one step.
+func (w *Worker) run(s *step, dst, src, scratch []byte) (out []byte, err error) {
+	if s.target == inPlace {
+		out, err = stripChecksum(src)
+	} else {
+		out = s.buffer(dst, scratch)
+		var n int
+		n, err = s.codec.undo(w, s.Params, out, src)
+		out = out[:n]
+	}
+	if err == nil && s.exact {
+		err = checkSize(len(out), s.size)
+	}
+	return out, err
+}
+
+func (s *step) buffer(dst, scratch []byte) []byte {
+	if s.target == toScratchStart {
+		return scratch[:s.size]
+	}
+	if s.target == toScratchEnd {
+		return scratch[len(scratch)-s.size:]
+	}
+	return dst
+}
+
+// Undo reverses one filter, whose output must fit in dst, and returns the size
+// of that output. dst and src must not overlap.
+func (w *Worker) Undo(f Filter, dst, src []byte) (int, error) {
+	c := codecFor(f.ID)
+	if c == nil {
+		return 0, filterError(f.ID, errUnsupported)
+	}
+	n, err := c.undo(w, f.Params, dst, src)
+	if err != nil {
+		return 0, filterError(f.ID, err)
+	}
+	return n, nil
+}
