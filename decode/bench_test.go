@@ -1,0 +1,67 @@
+package decode
+
+import (
+	"fmt"
+	"testing"
+)
+
+const benchBytes = 1 << 20
+
+func measure(b *testing.B, name string, n int, body func()) {
+	b.Run(name, func(b *testing.B) {
+		b.SetBytes(int64(n))
+		b.ReportAllocs()
+		for b.Loop() {
+			body()
+		}
+	})
+}
+
+func BenchmarkDecode(b *testing.B) {
+	for _, c := range []struct {
+		name    string
+		filters []Filter
+	}{
+		{"deflate", []Filter{deflateFilter}},
+		{"zstd", []Filter{zstdFilter}},
+		{"shuffle", []Filter{shuffleFilter(4)}},
+		{"shuffle+deflate", []Filter{shuffleFilter(4), deflateFilter}},
+		{"shuffle+zstd", []Filter{shuffleFilter(4), zstdFilter}},
+		{"fletcher32+shuffle+deflate", []Filter{fletcherFilter, shuffleFilter(4), deflateFilter}},
+	} {
+		for _, n := range []int{1 << 10, benchBytes} {
+			var w Worker
+			p, stored := NewPipeline(c.filters, n), encode(signal(n), c.filters...)
+			dst, scratch := make([]byte, n), make([]byte, p.ScratchBytes())
+			measure(b, fmt.Sprintf("%s/%dKiB", c.name, n>>10), n, func() { must(0, w.Decode(p, dst, stored, scratch, 0)) })
+		}
+	}
+}
+
+func BenchmarkUnshuffle(b *testing.B) {
+	src, dst := noise(benchBytes, 0), make([]byte, benchBytes)
+	eachKernel(b, func(b *testing.B) {
+		for _, size := range []int{2, 3, 4, 8, 12, 16, 100} {
+			measure(b, fmt.Sprint(size), benchBytes, func() { unshuffle(dst, src, size) })
+		}
+	})
+}
+
+func BenchmarkFletcher32(b *testing.B) {
+	data := noise(benchBytes, 0)
+	eachKernel(b, func(b *testing.B) {
+		measure(b, "1024KiB", benchBytes, func() { fletcher32(data) })
+	})
+}
+
+func BenchmarkTypeMap(b *testing.B) {
+	data := noise(benchBytes, 0)
+	eachKernel(b, func(b *testing.B) {
+		for _, width := range []int{2, 4, 8, 16} {
+			m := NewTypeMap(width, []Swap{{0, width, 1}})
+			measure(b, fmt.Sprint(width), benchBytes, func() { m.Apply(data) })
+		}
+		m := NewTypeMap(32, []Swap{{0, 8, 1}, {8, 4, 3}, {22, 2, 1}})
+		measure(b, "compound", benchBytes, func() { m.Apply(data) })
+	})
+}
