@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+)
+
+// readFlags are the flags of every command that reads a source.
+type readFlags struct {
+	cache, maxChunk size
+	workers         workerCount
+	types           choice
+	allowExternal   []string
+}
+
+func (f *readFlags) register(flags *pflag.FlagSet) {
+	f.cache, f.maxChunk, f.workers = defaultCache(), 2<<30, workerCount(runtime.GOMAXPROCS(0))
+	f.types = choice{"native", []string{"native", "stored"}}
+	flags.Var(&f.cache, "cache", "memory for cached and prefetched data, such as 512MiB or 2G")
+	flags.Var(&f.workers, "workers", "chunks to decode at once")
+	flags.Var(&f.types, "types", "serve numbers little-endian in standard types, or as stored")
+	flags.Var(&f.maxChunk, "max-chunk", "refuse datasets whose decoded chunks are larger")
+	flags.StringArrayVar(&f.allowExternal, "allow-external", nil, "also let the source name files below `DIR` (repeatable)")
+}
+
+// defaultCache is the smaller of 1 GiB and a quarter of the memory that the process may use.
+func defaultCache() size {
+	cache := uint64(1 << 30)
+	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if bytes, err := limit(); err == nil {
+			cache = min(cache, bytes/4)
+		}
+	}
+	return size(cache)
+}
+
+// size is a number of bytes.
+type size int64
+
+func (s *size) String() string { return humanize.IBytes(uint64(*s)) }
+func (s *size) Type() string   { return "SIZE" }
+
+func (s *size) Set(value string) error {
+	bytes, err := humanize.ParseBytes(value)
+	if err != nil || bytes > math.MaxInt64/8 {
+		return errors.New("want a size such as 512MiB or 2G")
+	}
+	*s = size(bytes)
+	return nil
+}
+
+type workerCount int
+
+const maxWorkers = 1024
+
+func (w *workerCount) String() string { return strconv.Itoa(int(*w)) }
+func (w *workerCount) Type() string   { return "N" }
+
+func (w *workerCount) Set(value string) error {
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 1 || n > maxWorkers {
+		return fmt.Errorf("want a number from 1 to %d", maxWorkers)
+	}
+	*w = workerCount(n)
+	return nil
+}
+
+// choice is one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("want %s", strings.Join(c.allowed, " or "))
+	}
+	c.value = value
+	return nil
+}

@@ -1,0 +1,83 @@
+// Command h5fuse shows the datasets of HDF5 files as flat files.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"h5fuse/internal/hdf5"
+	"h5fuse/internal/text"
+)
+
+// version is set by the build.
+var version = "devel"
+
+const (
+	exitFailure = 1
+	exitMisuse  = 2
+)
+
+// exitStatus ends the program without a message, as one has been printed.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// failure marks an error of a command that was used rightly. All others are misuse.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+func running(run func(args []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		if err := run(args); err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "h5fuse",
+		Short:         "Show the datasets of HDF5 files as flat files, decoded on every core",
+		Version:       fmt.Sprintf("%s (libhdf5 %s)", version, hdf5.LibraryVersion()),
+		SilenceErrors: true, SilenceUsage: true, DisableSuggestions: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			_ = command.Usage()
+			return exitStatus(exitMisuse)
+		},
+	}
+	root.SetVersionTemplate("h5fuse {{.Version}}\n")
+	root.AddCommand(mountCommand(), unmountCommand(), statusCommand())
+	return root
+}
+
+func run() int {
+	if len(os.Args) == 2 && os.Args[1] == hdf5.HelperCommand {
+		if err := hdf5.ServeHelper(); err != nil {
+			complain(err.Error())
+			return exitFailure
+		}
+		return 0
+	}
+	command, err := rootCommand().ExecuteC()
+	var status exitStatus
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &status):
+		return int(status)
+	case errors.As(err, &failure{}):
+		complain(err.Error())
+		return exitFailure
+	}
+	complain(fmt.Sprintf("%v; see %s --help", err, command.CommandPath()))
+	return exitMisuse
+}
+
+func complain(message string) { fmt.Fprintln(os.Stderr, "h5fuse:", text.Escape(message)) }
+
+func main() { os.Exit(run()) }

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"h5fuse/fs"
+	"h5fuse/internal/mountpoint"
+	"h5fuse/internal/problems"
+	"h5fuse/internal/text"
+	"h5fuse/internal/tree"
+)
+
+type mountFlags struct {
+	readFlags
+	foreground, allowOther bool
+	logFile                string
+}
+
+func mountCommand() *cobra.Command {
+	var f mountFlags
+	command := &cobra.Command{
+		Use:     "mount [flags] SOURCE DIR",
+		Short:   "Mount a source on a directory",
+		Long:    "Mount a source on an empty directory, and return once the mount answers.",
+		Example: "  h5fuse mount file.h5 /mnt/h5",
+		Args:    cobra.ExactArgs(2),
+		RunE:    running(func(args []string) error { return f.mount(args[0], args[1]) }),
+	}
+	flags := command.Flags()
+	f.register(flags)
+	flags.BoolVarP(&f.foreground, "foreground", "f", false, "stay in the foreground, and log to stderr")
+	flags.BoolVar(&f.allowOther, "allow-other", false, "let other users read, as the source's permissions allow")
+	flags.StringVar(&f.logFile, "log-file", "", "append the log to `FILE`")
+	return command
+}
+
+func (f *mountFlags) mount(name, dir string) error {
+	parent := waitingParent()
+	if !f.foreground && parent == nil {
+		return startDaemon()
+	}
+	point, err := mountpoint.Resolve(dir)
+	if err != nil {
+		return err
+	}
+	if err := point.CheckFree(name); err != nil {
+		return err
+	}
+	logFile := os.Stderr
+	if f.logFile != "" {
+		if logFile, err = os.OpenFile(f.logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+			return fmt.Errorf("--log-file: %w", err)
+		}
+	}
+	logger := log.New(logFile, "h5fuse: ", log.LstdFlags|log.Lmsgprefix)
+	latest := problems.NewLog(logger)
+	served, err := f.open(name, string(point), tree.Options{Report: latest.Report})
+	if err != nil {
+		return err
+	}
+	defer served.close()
+	if err := mountpoint.CheckFUSE(); err != nil {
+		return err
+	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Ignore(syscall.SIGPIPE) // a closed log is no reason to die
+	unmounted, err := fs.Mount(string(point), served.root, fs.Options{
+		AllowOther: f.allowOther, Logger: logger, Report: latest.Report,
+		Status: func(reads, bytesRead int64) []byte { return served.status(reads, bytesRead, latest) },
+	})
+	if err != nil {
+		return err
+	}
+	ours, _ := point.Mounted()
+	_ = os.Chdir("/") // so as not to keep a disk busy
+	if parent != nil {
+		releaseParent(parent, logFile)
+	}
+	if f.logFile != "" {
+		logger.Print(text.Escape(fmt.Sprintf("mounted %s on %s", served.root.Origin().Name, point)))
+		defer logger.Print("unmounted")
+	}
+	select {
+	case <-unmounted:
+		return nil
+	case <-signals:
+	}
+	// After a lazy unmount the directory may hold nothing, or somebody else's mount.
+	if present, err := point.Mounted(); err != nil || present == nil || ours == nil || present.Minor != ours.Minor {
+		return err
+	}
+	return point.Unmount(true)
+}

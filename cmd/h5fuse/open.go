@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+
+	"h5fuse/internal/hdf5"
+	"h5fuse/internal/source"
+	"h5fuse/internal/tree"
+	"h5fuse/mapper"
+)
+
+// spareProcs are scheduler slots beyond the workers'. A call into a codec or the kernel keeps its
+// slot for a while, and requests should not queue behind it.
+const spareProcs = 4
+
+// opened is a source with all that serves it.
+type opened struct {
+	root    tree.Dir
+	scope   *source.Scope
+	helpers *hdf5.Pool
+	engine  *mapper.Engine
+}
+
+// open opens a source, which the caller must close. The mount point may be empty.
+func (f *readFlags) open(name, mountPoint string, options tree.Options) (*opened, error) {
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), int(f.workers)) + spareProcs)
+	scope, err := source.NewScope(f.allowExternal, mountPoint)
+	if err != nil {
+		return nil, fmt.Errorf("--allow-external: %w", err)
+	}
+	o := &opened{scope: scope, helpers: hdf5.NewPool(int(f.workers))}
+	o.engine = mapper.NewEngine(o.helpers, mapper.Options{
+		CacheBytes: int64(f.cache), Workers: int(f.workers), MaxChunkBytes: int64(f.maxChunk), StoredTypes: f.types.value == "stored",
+	})
+	if o.root, err = o.openRoot(name, tree.New(o.helpers, o.engine, options)); err != nil {
+		o.close()
+		if failed := (*fs.PathError)(nil); errors.As(err, &failed) {
+			err = failed.Err
+		}
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return o, nil
+}
+
+func (o *opened) openRoot(name string, names *tree.Tree) (tree.Dir, error) {
+	file, err := o.scope.Pin(name)
+	if err != nil {
+		return nil, err
+	}
+	return names.OpenFile(file)
+}
+
+func (o *opened) close() { o.helpers.Close() }

@@ -1,0 +1,46 @@
+package fs
+
+import (
+	"errors"
+	"io"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"h5fuse/internal/tree"
+)
+
+type openFile struct {
+	node   tree.File
+	handle tree.Handle
+}
+
+func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	file, ok := f.nodes.get(in.NodeId).(tree.File)
+	if !ok {
+		return fuse.EISDIR
+	}
+	handle, err := file.Open()
+	if err != nil {
+		return f.failed(file.Path(), err)
+	}
+	out.Fh = f.files.add(&openFile{file, handle})
+	out.OpenFlags = fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_NOFLUSH
+	return fuse.OK
+}
+
+// Read ignores interrupts: any signal to the reader sends one, and others may wait for the same chunks.
+func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, dst []byte) (fuse.ReadResult, fuse.Status) {
+	file := f.files.get(in.Fh)
+	n, err := file.handle.ReadAt(dst[:in.Size], int64(in.Offset))
+	// The kernel takes a short reply for the end of the file, so a partial failure is a failure.
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, f.failed(file.node.Path(), err)
+	}
+	f.reads.Add(1)
+	f.bytesRead.Add(int64(n))
+	return fuse.ReadResultData(dst[:n]), fuse.OK
+}
+
+func (f *fileSystem) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
+	_ = f.files.remove(in.Fh).handle.Close() // nothing was written
+}

@@ -1,0 +1,104 @@
+package fs
+
+import (
+	"errors"
+	"syscall"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"h5fuse/internal/source"
+	"h5fuse/internal/tree"
+)
+
+// forever is how long the kernel may keep what cannot change.
+const forever = 365 * 24 * time.Hour
+
+// failed reports an error and returns its errno.
+func (f *fileSystem) failed(path string, err error) fuse.Status {
+	if errors.Is(err, tree.ErrNoEntry) {
+		return fuse.ENOENT
+	}
+	f.options.Report(path, err)
+	if errors.Is(err, source.ErrStale) {
+		return fuse.Status(syscall.ESTALE)
+	}
+	return fuse.EIO
+}
+
+func typeBits(node tree.Node) uint32 {
+	switch node.(type) {
+	case tree.Dir:
+		return syscall.S_IFDIR
+	case tree.File:
+		return syscall.S_IFREG
+	}
+	return syscall.S_IFLNK
+}
+
+// describe fills in a node's attributes, and returns how long they hold.
+func describe(node tree.Node, attr *fuse.Attr) time.Duration {
+	origin, valid := node.Origin(), forever
+	readable := uint32(origin.Mode) & 0o444
+	*attr = fuse.Attr{Ino: node.Ino(), Mode: typeBits(node) | readable, Nlink: 1, Blksize: maxRead, Owner: fuse.Owner{Uid: origin.UID, Gid: origin.GID}}
+	attr.SetTimes(&origin.Modified, &origin.Modified, &origin.Modified)
+	switch node := node.(type) {
+	case tree.Dir:
+		attr.Mode |= readable >> 2
+	case tree.File:
+		size, final := node.Size()
+		if attr.Size = uint64(size); !final {
+			valid = 0
+		}
+		if dataset, ok := node.(*tree.Dataset); ok {
+			attr.Nlink = dataset.Links()
+		}
+	case *tree.Symlink:
+		attr.Mode, attr.Size = attr.Mode|0o777, uint64(len(node.Target))
+	}
+	attr.Blocks = (attr.Size + 511) / 512
+	return valid
+}
+
+// enter tells the kernel of a node.
+func (f *fileSystem) enter(node tree.Node, out *fuse.EntryOut) {
+	out.NodeId = node.Ino()
+	out.SetAttrTimeout(describe(node, &out.Attr))
+	out.SetEntryTimeout(forever)
+	f.nodes.remember(node)
+}
+
+func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	dir, ok := f.nodes.get(in.NodeId).(tree.Dir)
+	if !ok {
+		return fuse.ENOTDIR
+	}
+	node, err := dir.Lookup(name)
+	if err != nil {
+		return f.failed(tree.Join(dir.Path(), name), err)
+	}
+	f.enter(node, out)
+	return fuse.OK
+}
+
+func (f *fileSystem) Forget(id, lookups uint64) { f.nodes.forget(id, lookups) }
+
+func (f *fileSystem) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	out.SetTimeout(describe(f.nodes.get(in.NodeId), &out.Attr))
+	return fuse.OK
+}
+
+func (f *fileSystem) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
+	symlink, ok := f.nodes.get(in.NodeId).(*tree.Symlink)
+	if !ok {
+		return nil, fuse.EINVAL
+	}
+	return []byte(symlink.Target), fuse.OK
+}
+
+// StatFs shows the source as a full disk of its own size.
+func (f *fileSystem) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	const block = 4096
+	*out = fuse.StatfsOut{Blocks: uint64(f.nodes.root.Origin().Size+block-1) / block, Bsize: block, Frsize: block, NameLen: 255}
+	return fuse.OK
+}

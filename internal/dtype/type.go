@@ -1,0 +1,106 @@
+// Package dtype describes HDF5 datatypes without libhdf5.
+package dtype
+
+// Class is the kind of a type.
+type Class uint8
+
+// The classes. VarString, Sequence and Reference point into the file; the others hold their value.
+const (
+	Integer Class = iota
+	Float
+	Bool
+	Complex
+	String
+	Opaque
+	Compound
+	Array
+	VarString
+	Sequence
+	Reference
+)
+
+// Type is one datatype. Enums, bitfields and times are integers.
+type Type struct {
+	Class       Class
+	Size        int
+	BigEndian   bool
+	Signed      bool
+	Odd         bool // a number that needs more than a byte swap
+	SpacePadded bool
+	Members     []Member // of a Compound
+	Base        *Type    // of an Array, a Sequence or a Complex
+	Dims        []int64  // of an Array
+}
+
+// Member is one field of a compound.
+type Member struct {
+	Name   string
+	Offset int
+	Type   *Type
+}
+
+// Flat reports whether elements hold their whole value, with no heap address.
+func (t *Type) Flat() bool {
+	return !t.contains(func(part *Type) bool { return part.Class >= VarString })
+}
+
+// Standard reports whether byte swaps are all that the type's numbers need.
+func (t *Type) Standard() bool {
+	return !t.contains(func(part *Type) bool { return part.Odd })
+}
+
+func (t *Type) contains(match func(*Type) bool) bool {
+	if match(t) || t.Base != nil && t.Base.contains(match) {
+		return true
+	}
+	for _, member := range t.Members {
+		if member.Type.contains(match) {
+			return true
+		}
+	}
+	return false
+}
+
+// BigEndianRuns calls visit for each run of adjacent big-endian numbers in an element.
+func (t *Type) BigEndianRuns(visit func(offset, width, count int)) {
+	t.bigEndianRuns(0, 1, visit)
+}
+
+func (t *Type) bigEndianRuns(offset, count int, visit func(offset, width, count int)) {
+	switch {
+	case !t.contains(func(part *Type) bool { return part.BigEndian }):
+	case t.Base != nil:
+		t.Base.bigEndianRuns(offset, count*(t.Size/t.Base.Size), visit)
+	case t.Class == Compound:
+		for i := range count {
+			for _, member := range t.Members {
+				member.Type.bigEndianRuns(offset+i*t.Size+member.Offset, 1, visit)
+			}
+		}
+	default:
+		visit(offset, t.Size, count)
+	}
+}
+
+// LittleEndian returns the type that results from swapping every big-endian number.
+func (t *Type) LittleEndian() *Type {
+	swapped := *t
+	swapped.BigEndian = false
+	if t.Base != nil {
+		swapped.Base = t.Base.LittleEndian()
+	}
+	swapped.Members = make([]Member, len(t.Members))
+	for i, member := range t.Members {
+		swapped.Members[i] = Member{member.Name, member.Offset, member.Type.LittleEndian()}
+	}
+	return &swapped
+}
+
+// Element strips nested array types, and returns the innermost type and the axes stripped.
+func (t *Type) Element() (*Type, []int64) {
+	var dims []int64
+	for ; t.Class == Array; t = t.Base {
+		dims = append(dims, t.Dims...)
+	}
+	return t, dims
+}

@@ -1,0 +1,31 @@
+// The parts of the binding that need C: callbacks, macros, and calls that differ between versions.
+#pragma once
+#define H5Dread_chunk_vers 1
+#include <hdf5.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+// driver.c
+hid_t h5f_access_list(void);
+herr_t h5f_locate(hid_t dataset, const hsize_t *corner, uint64_t *offset, uint64_t *size, uint32_t *mask);
+
+// errors.c
+const char *h5f_error(void);
+int h5f_unwritten(void);
+
+// compat.c
+typedef struct {
+    int kind;
+    uint64_t addr;
+    size_t value_size;
+} h5f_link;
+hid_t h5f_open_object(hid_t file, uint64_t addr);
+herr_t h5f_object_info(hid_t object, uint64_t *addr, unsigned *links);
+herr_t h5f_link_info(hid_t group, const char *name, h5f_link *link);
+herr_t h5f_visit_links(hid_t group);
+herr_t h5f_visit_attributes(hid_t object);
+herr_t h5f_reclaim(hid_t type, hid_t space, void *elements);
+int h5f_is_complex(H5T_class_t class);
+hid_t h5f_complex_of(hid_t part);
+hid_t h5f_dereference(hid_t file, hid_t object, size_t size, void *reference);
+double h5f_long_double(const void *value);

@@ -1,0 +1,48 @@
+package hdf5
+
+/*
+#cgo noescape h5f_locate
+#include "binding.h"
+*/
+import "C"
+
+import "errors"
+
+// ChunkCorner sets corner to the first element of a chunk. Chunks are numbered in row-major order
+// over the dataset's present shape.
+func ChunkCorner(corner, shape, chunk []int64, index int64) {
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		across := max(1, (shape[axis]+chunk[axis]-1)/chunk[axis])
+		corner[axis], index = index%across*chunk[axis], index/across
+	}
+}
+
+func (d *openDataset) locate(first, count int64) []Chunk {
+	chunks := make([]Chunk, count)
+	corner := make([]int64, len(d.shape))
+	for i := range chunks {
+		helper.progress.steps.Add(1)
+		ChunkCorner(corner, d.shape, d.chunk, first+int64(i))
+		var err error
+		if chunks[i], err = d.locateAt(corner); err != nil {
+			chunks[i].Problem = err.Error()
+		}
+	}
+	return chunks
+}
+
+// locateAt uses H5Dread_chunk, since the calls made for this purpose are slow, miss the user block
+// or report wrong coordinates (see docs/design.md).
+func (d *openDataset) locateAt(corner []int64) (Chunk, error) {
+	var offset, size C.uint64_t
+	var mask C.uint32_t
+	switch status := C.h5f_locate(d.id, sizes(corner), &offset, &size, &mask); {
+	case status < 0 && helper.cause == nil && C.h5f_unwritten() != 0:
+		return Chunk{}, nil
+	case status < 0:
+		return Chunk{}, libraryError()
+	case size == 0 || size > maxBytes || offset > maxBytes:
+		return Chunk{}, errors.New("the chunk index is damaged: it gives an impossible size or address")
+	}
+	return Chunk{Offset: int64(offset), Size: int64(size), Mask: uint32(mask)}, nil
+}

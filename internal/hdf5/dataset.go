@@ -1,0 +1,136 @@
+package hdf5
+
+// #include "binding.h"
+import "C"
+
+import (
+	"errors"
+	"slices"
+)
+
+// openDataset is a dataset with what every request about it needs.
+type openDataset struct {
+	*openObject
+	stored, converted, creation C.hid_t
+	types                       *Types
+	shape, chunk                []int64
+	count                       int64
+}
+
+func (o *openObject) dataset() *openDataset {
+	if o.opened != nil {
+		return o.opened
+	}
+	d := &openDataset{openObject: o}
+	if err := attempt(d.open); err != nil {
+		d.close()
+		fail(err)
+	}
+	o.opened = d
+	return d
+}
+
+func (d *openDataset) open() {
+	d.stored = must(C.H5Dget_type(d.id))
+	d.types, d.converted = describeTypes(d.stored), convertedType(d.stored)
+	d.creation = must(C.H5Dget_create_plist(d.id))
+	space := must(C.H5Dget_space(d.id))
+	defer release(space)
+	var null bool
+	if d.shape, null = shapeOf(space); !null {
+		d.count = mustProduct(1, d.shape)
+	}
+	if C.H5Pget_layout(d.creation) == C.H5D_CHUNKED {
+		d.chunk = make([]int64, C.H5S_MAX_RANK+1)
+		d.chunk = d.chunk[:must(C.H5Pget_chunk(d.creation, C.H5S_MAX_RANK, sizes(d.chunk)))]
+		if len(d.chunk) != len(d.shape) || len(d.chunk) == 0 || slices.Min(d.chunk) < 1 {
+			fail(errors.New("the chunk shape is damaged: it does not fit the dataset's"))
+		}
+	}
+}
+
+func (d *openDataset) close() {
+	for _, id := range []C.hid_t{d.stored, d.converted, d.creation} {
+		if id > 0 {
+			release(id)
+		}
+	}
+}
+
+func (d *openDataset) storage() *Storage {
+	s := &Storage{Chunk: d.chunk}
+	switch must(C.H5Pget_layout(d.creation)) {
+	case C.H5D_COMPACT:
+		s.Layout, s.Compact = Compact, d.compactElements()
+	case C.H5D_CONTIGUOUS:
+		s.Layout, s.Allocated = Contiguous, C.H5Dget_storage_size(d.id) > 0
+		if s.Segments = d.segments(); len(s.Segments) > 0 {
+			s.Layout = External
+		}
+	case C.H5D_CHUNKED:
+		var options C.uint
+		must(C.H5Pget_chunk_opts(d.creation, &options))
+		s.Layout, s.Filters, s.RawEdges = Chunked, d.filters(), options&C.H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS != 0
+	default:
+		s.Layout = Virtual
+	}
+	if d.types.Stored.Flat() {
+		s.Fill, s.FillJSON = d.fill()
+	}
+	return s
+}
+
+func (d *openDataset) compactElements() []byte {
+	size := d.count * int64(d.types.Stored.Size)
+	if size == 0 || !d.types.Stored.Flat() {
+		return nil
+	}
+	if size > int64(C.H5Dget_storage_size(d.id)) {
+		fail(errors.New("the compact storage is damaged: it is smaller than the dataset"))
+	}
+	elements := make([]byte, size)
+	must(C.H5Dread(d.id, d.stored, C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, pointer(elements)))
+	return elements
+}
+
+func (d *openDataset) segments() []Segment {
+	segments := make([]Segment, must(C.H5Pget_external_count(d.creation)))
+	for i := range segments {
+		var name [4097]C.char
+		var offset C.off_t
+		var size C.hsize_t
+		must(C.H5Pget_external(d.creation, C.uint(i), C.size_t(len(name)-1), &name[0], &offset, &size))
+		segments[i] = Segment{C.GoString(&name[0]), int64(offset), int64(min(size, maxBytes))}
+	}
+	return segments
+}
+
+func (d *openDataset) filters() []Filter {
+	filters := make([]Filter, must(C.H5Pget_nfilters(d.creation)))
+	for i := range filters {
+		var name [257]C.char
+		var flags C.uint
+		params := make([]uint32, 256) // the most that libhdf5 hands out
+		count := C.size_t(len(params))
+		id := must(C.H5Pget_filter2(d.creation, C.uint(i), &flags, &count, (*C.uint)(&params[0]), C.size_t(len(name)-1), &name[0], nil))
+		filters[i] = Filter{int(id), C.GoString(&name[0]), params[:min(int(count), len(params))]}
+	}
+	return filters
+}
+
+// fill returns what unwritten storage reads as, and the writer's fill value as JSON.
+func (d *openDataset) fill() (stored, asJSON []byte) {
+	var defined C.H5D_fill_value_t
+	must(C.H5Pfill_value_defined(d.creation, &defined))
+	if defined != C.H5D_FILL_VALUE_USER_DEFINED {
+		return nil, nil
+	}
+	converted := make([]byte, d.types.Converted.Size)
+	must(C.H5Pget_fill_value(d.creation, d.converted, pointer(converted)))
+	var when C.H5D_fill_time_t
+	if must(C.H5Pget_fill_time(d.creation, &when)); when != C.H5D_FILL_TIME_NEVER {
+		stored = make([]byte, d.types.Stored.Size)
+		must(C.H5Pget_fill_value(d.creation, d.stored, pointer(stored)))
+	}
+	return stored, d.appendJSON(nil, d.types.Converted, converted)
+}

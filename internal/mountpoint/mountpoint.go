@@ -1,0 +1,125 @@
+// Package mountpoint checks, finds and removes h5fuse mounts.
+package mountpoint
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/moby/sys/mountinfo"
+
+	"h5fuse/internal/source"
+)
+
+const (
+	// Subtype names the file system in the mount table.
+	Subtype = "h5fuse"
+	// StatusXattr is the attribute of a mount's root that holds its status as JSON.
+	StatusXattr = "user.h5fuse.status"
+
+	fusermount = "fusermount3"
+)
+
+// Point is a directory, named as the mount table would name it.
+type Point string
+
+// Resolve also works on a stale mount, which cannot be examined.
+func Resolve(dir string) (Point, error) {
+	resolved, err := source.RealPath(dir)
+	if stale := (*fs.PathError)(nil); errors.As(err, &stale) && errors.Is(err, syscall.ENOTCONN) {
+		resolved, err = filepath.Clean(stale.Path), nil
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("mount point %s does not exist", dir)
+	}
+	return Point(resolved), err
+}
+
+// Mounted returns the topmost mount on the directory, or nil.
+func (p Point) Mounted() (*mountinfo.Info, error) {
+	mounts, err := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != string(p), false })
+	if err != nil || len(mounts) == 0 {
+		return nil, err
+	}
+	return mounts[len(mounts)-1], nil
+}
+
+// CheckOurs fails unless h5fuse is mounted on the directory.
+func (p Point) CheckOurs() error {
+	mount, err := p.Mounted()
+	if err == nil && (mount == nil || mount.FSType != "fuse."+Subtype) {
+		return fmt.Errorf("%s is not an h5fuse mount", p)
+	}
+	return err
+}
+
+// CheckAlive fails if the directory is a mount whose daemon has gone.
+func (p Point) CheckAlive() error {
+	var stats syscall.Statfs_t // which, unlike stat, the kernel never answers from its cache
+	if err := syscall.Statfs(string(p), &stats); errors.Is(err, syscall.ENOTCONN) {
+		return fmt.Errorf("%s is a stale mount whose daemon has gone; run: h5fuse unmount %s", p, p)
+	}
+	return nil
+}
+
+// CheckFree fails unless the directory can take a mount that leaves the given local paths in reach.
+func (p Point) CheckFree(sources ...string) error {
+	if err := p.CheckAlive(); err != nil {
+		return err
+	}
+	// systemd's automount keeps a placeholder on the directory.
+	if mount, err := p.Mounted(); err != nil {
+		return err
+	} else if mount != nil && mount.FSType != "autofs" {
+		return fmt.Errorf("mount point %s is busy: %s is mounted there", p, mount.Source)
+	}
+	for _, path := range sources {
+		if resolved, err := source.RealPath(path); err == nil && source.Within(string(p), resolved) {
+			return fmt.Errorf("mounting on %s would hide the source %s; choose another directory", p, path)
+		}
+	}
+	entries, err := os.ReadDir(string(p))
+	if errors.Is(err, syscall.ENOTDIR) {
+		return fmt.Errorf("mount point %s is not a directory", p)
+	} else if len(entries) > 0 {
+		return fmt.Errorf("mount point %s is not empty", p)
+	}
+	return err
+}
+
+// CheckFUSE fails if this machine or user cannot mount at all.
+func CheckFUSE() error {
+	if _, err := exec.LookPath(fusermount); err != nil {
+		return fmt.Errorf("FUSE is not available: %s is not on PATH; install the fuse3 package", fusermount)
+	}
+	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
+	if err != nil {
+		return fmt.Errorf("FUSE is not available: %w; load the fuse module, or give the container the device", err)
+	}
+	return device.Close()
+}
+
+// Unmount removes the mount. A lazy unmount does so even while it is in use.
+func (p Point) Unmount(lazy bool) error {
+	flags := "-u"
+	if lazy {
+		flags += "z"
+	}
+	command := exec.Command(fusermount, flags, "--", string(p))
+	command.Env = append(os.Environ(), "LC_ALL=C")
+	said, err := command.CombinedOutput()
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(string(said), "resource busy"):
+		return fmt.Errorf("%s is busy: a process is using it; end that, or add --lazy", p)
+	case len(said) > 0:
+		return errors.New(strings.TrimSpace(string(said)))
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+// Package source opens the files that a mount reads, and decides which other files they may name.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+	"time"
+)
+
+// ErrStale means that a file was changed in place after it was opened.
+var ErrStale = errors.New("the source has changed since it was opened; mount it again")
+
+// ErrNotHDF5 means that a file lacks the HDF5 signature.
+var ErrNotHDF5 = errors.New("not an HDF5 file")
+
+// File is one unchanging version of a file.
+type File interface {
+	Info() *Info
+	// Read fills dst or fails. It never returns bytes of another version.
+	Read(dst []byte, offset int64) error
+	// Check returns ErrStale if the file is known to have changed.
+	Check() error
+	// Companion opens a file that this one names.
+	Companion(name string) (File, error)
+}
+
+// Info is what is known of a file when it is opened.
+type Info struct {
+	ID       uint64 // unique in this process
+	Name     string // safe to show: holds no credentials
+	Size     int64
+	Modified time.Time
+	Mode     fs.FileMode
+	UID, GID uint32
+}
+
+var lastID atomic.Uint64
+
+// NewID returns an unused Info.ID.
+func NewID() uint64 { return lastID.Add(1) }
+
+// CheckRange fails unless the file holds size bytes at offset.
+func (i *Info) CheckRange(offset, size int64) error {
+	if offset < 0 || size < 0 || size > i.Size || offset > i.Size-size {
+		return fmt.Errorf("file is truncated or damaged: %d bytes at offset %d lie past its end at %d", size, offset, i.Size)
+	}
+	return nil
+}
+
+const signature = "\x89HDF\r\n\x1a\n"
+
+// CheckSignature looks for the HDF5 signature, which a user block moves to a power of two from 512 on.
+func CheckSignature(size int64, read func(dst []byte, offset int64) error) error {
+	var found [len(signature)]byte
+	for offset := int64(0); offset <= size-int64(len(found)); offset = max(512, 2*offset) {
+		if err := read(found[:], offset); err != nil {
+			return err
+		}
+		if string(found[:]) == signature {
+			return nil
+		}
+	}
+	return ErrNotHDF5
+}

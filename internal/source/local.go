@@ -1,0 +1,145 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+)
+
+// version identifies a file's content. It leaves out ctime, which renaming and deleting change too.
+type version struct {
+	device, inode uint64
+	size          int64
+	modified      syscall.Timespec
+}
+
+func versionOf(stat *syscall.Stat_t) version {
+	return version{stat.Dev, stat.Ino, stat.Size, stat.Mtim}
+}
+
+// InfoOf describes the local file at path.
+func InfoOf(path string, stat fs.FileInfo) Info {
+	sys := stat.Sys().(*syscall.Stat_t)
+	return Info{Name: path, Size: stat.Size(), Modified: stat.ModTime(), Mode: stat.Mode().Perm(), UID: sys.Uid, GID: sys.Gid}
+}
+
+// Local is a file on this machine.
+type Local struct {
+	info    Info
+	version version
+	scope   *Scope
+	path    string   // with symlinks resolved
+	bases   []string // the directories that relative names start from
+	stale   atomic.Bool
+
+	mu   sync.RWMutex // held for reading while open is in use
+	open *os.File     // nil while the scope has closed it
+}
+
+// Info implements File.
+func (f *Local) Info() *Info { return &f.info }
+
+// Read implements File.
+func (f *Local) Read(dst []byte, offset int64) error {
+	if err := f.info.CheckRange(offset, int64(len(dst))); err != nil {
+		return err
+	}
+	return f.checked(func(open *os.File) error {
+		_, err := open.ReadAt(dst, offset)
+		if errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		}
+		return err
+	})
+}
+
+// Check implements File.
+func (f *Local) Check() error {
+	return f.checked(func(*os.File) error { return nil })
+}
+
+// checked looks for changes after use has run: a write moves mtime before it moves data, so an
+// unchanged mtime vouches for all that use has read.
+func (f *Local) checked(use func(*os.File) error) error {
+	return f.Share(func(open *os.File) error {
+		err := use(open)
+		var stat syscall.Stat_t
+		if err := syscall.Fstat(int(open.Fd()), &stat); err != nil {
+			return fmt.Errorf("%s: %w", f.info.Name, err)
+		}
+		if f.stale.Load() || versionOf(&stat) != f.version {
+			f.stale.Store(true)
+			return ErrStale
+		}
+		return err
+	})
+}
+
+// Share lends use the open file. Whoever reads through it calls Check afterwards.
+func (f *Local) Share(use func(*os.File) error) error {
+	f.mu.RLock()
+	for f.open == nil {
+		f.mu.RUnlock()
+		if err := f.reopen(); err != nil {
+			return err
+		}
+		f.mu.RLock()
+	}
+	defer f.mu.RUnlock()
+	return use(f.open)
+}
+
+func (f *Local) reopen() error {
+	open, stat, err := f.scope.openAllowed(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return ErrStale
+	} else if err != nil {
+		return err
+	}
+	if versionOf(stat.Sys().(*syscall.Stat_t)) != f.version {
+		_ = open.Close()
+		return ErrStale
+	}
+	f.replace(open)
+	f.scope.opened(f)
+	return nil
+}
+
+// replace closes the descriptor, once nobody uses it, and installs another or none.
+func (f *Local) replace(open *os.File) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.open != nil {
+		_ = f.open.Close()
+	}
+	f.open = open
+}
+
+// Companion implements File. Like libhdf5, it falls back from an absolute name to a file of the
+// same base name beside this one, so that a set of files still works after it has been moved.
+func (f *Local) Companion(name string) (File, error) {
+	var candidates []string
+	if filepath.IsAbs(name) {
+		candidates, name = append(candidates, name), filepath.Base(name)
+	}
+	for _, base := range f.bases {
+		candidates = append(candidates, base+"/"+name)
+	}
+	var first error
+	for _, path := range candidates {
+		found, err := f.scope.Open(path)
+		if err == nil {
+			return found, nil
+		}
+		if first == nil || errors.Is(first, fs.ErrNotExist) && !errors.Is(err, fs.ErrNotExist) {
+			first = err
+		}
+	}
+	return nil, first
+}

@@ -1,0 +1,188 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+// maxOpenFiles stays well under the usual limit of 1,024 descriptors.
+const maxOpenFiles = 256
+
+// readFlags has O_NONBLOCK so that opening a FIFO returns at once, to be refused.
+const readFlags = os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY
+
+// Scope is the set of directory trees that a mount may read.
+type Scope struct {
+	trees      []string
+	mountPoint string
+	recent     *lru.Cache[*Local, struct{}] // the files with a descriptor, but for a pinned one
+
+	mu     sync.Mutex
+	byPath map[string]*Local
+	pinned *Local
+}
+
+// NewScope allows the given trees, except for the mount point: a daemon that reads its own mount
+// can deadlock. The mount point is absolute with symlinks resolved, or empty.
+func NewScope(trees []string, mountPoint string) (*Scope, error) {
+	scope := &Scope{mountPoint: mountPoint, byPath: map[string]*Local{}}
+	for _, tree := range trees {
+		resolved, err := RealPath(tree)
+		if err != nil {
+			return nil, err
+		}
+		scope.trees = append(scope.trees, resolved)
+	}
+	var err error
+	scope.recent, err = lru.NewWithEvict(maxOpenFiles, func(file *Local, _ struct{}) { file.replace(nil) })
+	return scope, err
+}
+
+// RealPath makes a path absolute and resolves its symlinks.
+func RealPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// Within reports whether the clean, absolute path is tree or lies below it.
+func Within(tree, path string) bool {
+	return path == tree || strings.HasPrefix(path, strings.TrimSuffix(tree, "/")+"/")
+}
+
+// Pin opens the file that the user named and keeps it open, so that it outlives renaming and
+// deletion. Its directory joins the scope. Call it before any other use of the scope.
+func (s *Scope) Pin(path string) (*Local, error) {
+	open, stat, err := regular(os.OpenFile(path, readFlags, 0))
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := RealPath(path)
+	if err != nil {
+		resolved = path // a descriptor's name under /proc may lead nowhere
+	}
+	base, err := RealPath(filepath.Dir(path))
+	if err != nil {
+		_ = open.Close()
+		return nil, err
+	}
+	s.pinned = s.newLocal(open, stat, base, resolved)
+	s.byPath[resolved] = s.pinned
+	s.trees = append(s.trees, s.pinned.bases...)
+	return s.pinned, nil
+}
+
+// Open returns the current version of the regular file at an absolute path, if the scope allows it.
+func (s *Scope) Open(path string) (*Local, error) {
+	resolved, err := s.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	if s.pinned != nil && resolved == s.pinned.path {
+		return s.pinned, nil
+	}
+	open, stat, err := s.openAllowed(resolved)
+	if err != nil {
+		return nil, err
+	}
+	base, err := s.resolve(filepath.Dir(path))
+	if err != nil {
+		base = filepath.Dir(resolved)
+	}
+	file := s.newLocal(open, stat, base, resolved)
+	s.mu.Lock()
+	known := s.byPath[resolved]
+	if known == nil || known.version != file.version {
+		s.byPath[resolved], known = file, file
+	}
+	s.mu.Unlock()
+	if known == file {
+		s.opened(file)
+	} else {
+		_ = open.Close()
+	}
+	return known, nil
+}
+
+// OpenFiles counts the files that have a descriptor.
+func (s *Scope) OpenFiles() int {
+	if s.pinned != nil {
+		return s.recent.Len() + 1
+	}
+	return s.recent.Len()
+}
+
+func (s *Scope) opened(file *Local) { s.recent.Add(file, struct{}{}) }
+
+func (s *Scope) newLocal(open *os.File, stat fs.FileInfo, base, path string) *Local {
+	file := &Local{
+		info: InfoOf(path, stat), version: versionOf(stat.Sys().(*syscall.Stat_t)), scope: s,
+		path: path, bases: slices.Compact([]string{base, filepath.Dir(path)}), open: open,
+	}
+	file.info.ID = NewID()
+	return file
+}
+
+// resolve follows the symlinks in path without touching the mount.
+func (s *Scope) resolve(path string) (string, error) {
+	return securejoin.SecureJoinVFS("/", path, outsideMount{s.mountPoint})
+}
+
+type outsideMount struct{ mountPoint string }
+
+func (o outsideMount) Readlink(path string) (string, error) { return os.Readlink(path) }
+
+func (o outsideMount) Lstat(path string) (fs.FileInfo, error) {
+	if o.mountPoint != "" && Within(o.mountPoint, filepath.Clean(path)) {
+		return nil, errors.New("the path leads into the mount itself")
+	}
+	return os.Lstat(path)
+}
+
+// openAllowed opens a resolved path through the tree that holds it, so that a symlink put in place
+// meanwhile cannot lead out.
+func (s *Scope) openAllowed(path string) (*os.File, fs.FileInfo, error) {
+	for _, tree := range s.trees {
+		if !Within(tree, path) {
+			continue
+		}
+		root, err := os.OpenRoot(tree)
+		if err != nil {
+			return nil, nil, err
+		}
+		open, stat, err := regular(root.OpenFile("./"+path[len(tree):], readFlags, 0))
+		_ = root.Close()
+		if failure := (*fs.PathError)(nil); errors.As(err, &failure) {
+			err = fmt.Errorf("%s: %w", path, failure.Err)
+		}
+		return open, stat, err
+	}
+	return nil, nil, fmt.Errorf("%s is outside the source's directory; allow it with --allow-external %s", path, filepath.Dir(path))
+}
+
+func regular(open *os.File, err error) (*os.File, fs.FileInfo, error) {
+	if err != nil {
+		return nil, nil, err
+	}
+	stat, err := open.Stat()
+	if err == nil && !stat.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", open.Name())
+	}
+	if err != nil {
+		_ = open.Close()
+		return nil, nil, err
+	}
+	return open, stat, nil
+}

@@ -1,0 +1,82 @@
+package tree
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"h5fuse/internal/hdf5"
+	"h5fuse/internal/source"
+)
+
+// maxTarget is the longest symlink that the kernel takes.
+const maxTarget = 4095
+
+// linkNode shows a link other than a hard one.
+func (g *Group) linkNode(base string, link hdf5.Link) (Node, error) {
+	symlink := &Symlink{name: newName(&g.name, base, g.origin)}
+	if link.Kind == hdf5.SoftLink && g.place.File == g.top().place.File {
+		// All of this file is in the tree, so the path can be passed on without a look at its target.
+		up := 0
+		for ancestor := g; ancestor.above != nil && strings.HasPrefix(link.Path, "/"); ancestor = ancestor.above {
+			up++
+		}
+		if symlink.Target = relativePath(up, hdf5.SplitPath(link.Path)); len(symlink.Target) <= maxTarget {
+			return symlink, nil
+		}
+	}
+	target, err := g.tree.helpers.Follow(g.place, link)
+	if errors.Is(err, source.ErrStale) {
+		return nil, err
+	} else if err != nil {
+		g.tree.options.Report(symlink.Path(), err)
+		symlink.Target = danglingTarget(link)
+		return symlink, nil
+	}
+	if link.Kind == hdf5.SoftLink {
+		if symlink.Target = g.pathTo(target); symlink.Target != "" && len(symlink.Target) <= maxTarget {
+			return symlink, nil
+		}
+	}
+	object, err := g.tree.helpers.Describe(target.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if object.Kind == hdf5.NamedType && link.Kind == hdf5.SoftLink {
+		symlink.Target = danglingTarget(link)
+		return symlink, nil
+	}
+	return g.nodeFor(base, target, object), nil
+}
+
+// pathTo returns a relative path to target by way of an ancestor that holds it, or "".
+func (g *Group) pathTo(target hdf5.Place) string {
+	for ancestor, up := g, 0; ancestor != nil; ancestor, up = ancestor.above, up+1 {
+		depth := len(ancestor.place.Path)
+		if ancestor.place.File == target.File && depth <= len(target.Path) && slices.Equal(ancestor.place.Path, target.Path[:depth]) {
+			return relativePath(up, target.Path[depth:])
+		}
+	}
+	return ""
+}
+
+func relativePath(up int, down []string) string {
+	steps := slices.Repeat([]string{".."}, up)
+	for _, name := range down {
+		if needsRewriting(name) {
+			name = rewritten(name, 0)
+		}
+		steps = append(steps, name)
+	}
+	if len(steps) == 0 {
+		return "."
+	}
+	return strings.Join(steps, "/")
+}
+
+// danglingTarget tells a person what a link names, as one name that leads nowhere.
+func danglingTarget(link hdf5.Link) string {
+	target := "unresolved:" + url.PathEscape(link.File) + ":" + url.PathEscape(link.Path)
+	return target[:min(len(target), maxName)]
+}

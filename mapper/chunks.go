@@ -1,0 +1,181 @@
+package mapper
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"h5fuse/cache"
+	"h5fuse/decode"
+	"h5fuse/internal/hdf5"
+)
+
+const (
+	// localEntryBytes of small chunks make one task: enough to hide the cost of scheduling it.
+	localEntryBytes = 128 << 10
+	// localGap may lie between chunks that share a pread. It spans a node of the chunk index.
+	localGap = 8 << 10
+)
+
+// chunks loads the decoded chunks of one dataset.
+type chunks struct {
+	engine   *Engine
+	ref      hdf5.Ref
+	shape    []int64
+	storage  *hdf5.Storage
+	size     int64 // of a decoded chunk
+	perEntry int64
+	index    *index
+	pipeline *decode.Pipeline
+	swap     decode.TypeMap
+}
+
+func (e *Engine) newChunks(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Storage, swap decode.TypeMap) (*chunks, error) {
+	size, err := hdf5.Product(int64(object.Types.Stored.Size), storage.Chunk)
+	if err != nil {
+		return nil, err
+	}
+	if size > e.options.MaxChunkBytes {
+		return nil, fmt.Errorf("a decoded chunk takes %s, past the limit of %s; raise it with --max-chunk",
+			humanize.IBytes(uint64(size)), humanize.IBytes(uint64(e.options.MaxChunkBytes)))
+	}
+	count := int64(1)
+	for i, n := range object.Shape {
+		count *= ceilDiv(n, storage.Chunk[i])
+	}
+	filters := make([]decode.Filter, len(storage.Filters))
+	for i, filter := range storage.Filters {
+		filters[i] = decode.Filter{ID: filter.ID, Params: filter.Params}
+	}
+	perEntry := e.cellsPerEntry(size, localEntryBytes)
+	return &chunks{
+		engine: e, ref: ref, shape: object.Shape, storage: storage, size: size, perEntry: perEntry, swap: swap,
+		index: newIndex(e, ref, count, size, perEntry), pipeline: decode.NewPipeline(filters, int(size)),
+	}, nil
+}
+
+// selected returns the store of a selection of the dataset.
+func (c *chunks) selected(elementBytes int64, selection []Range) store {
+	key := cache.Key{File: c.ref.File.Info().ID, Object: c.ref.Addr}
+	return &tiled{c.engine, newGrid(c.shape, c.storage.Chunk, elementBytes, selection), key, c.perEntry, c}
+}
+
+// job is one chunk to decode.
+type job struct {
+	hdf5.Chunk
+	number int64
+	dst    []byte
+	err    error
+}
+
+func (c *chunks) prepare(entry int64, _ cache.Parts) (load, error) {
+	first := entry * c.perEntry
+	located, err := c.index.from(first)
+	if err != nil {
+		return load{}, fmt.Errorf("chunk %v: %w", c.corner(first), err)
+	}
+	return load{gate: c.engine.local, bytes: c.workingBytes(), run: func(parts cache.Parts, dst []byte) (failures map[int]error) {
+		var space [maxCellsPerEntry]job
+		jobs := space[:0]
+		for part := range parts.All() {
+			jobs = append(jobs, job{Chunk: located[part], number: first + int64(part), dst: dst[int64(part)*c.size:][:c.size]})
+		}
+		c.decodeAll(jobs)
+		for _, j := range jobs {
+			if j.err != nil {
+				if failures == nil {
+					failures = map[int]error{}
+				}
+				failures[int(j.number-first)] = j.err
+			}
+		}
+		return failures
+	}}, nil
+}
+
+// workingBytes is about what a load needs beside its output.
+func (c *chunks) workingBytes() int64 { return c.size + int64(c.pipeline.ScratchBytes()) }
+
+// decodeAll fills each job's dst or sets its err. Chunks that lie together are read together.
+func (c *chunks) decodeAll(jobs []job) {
+	for rest := jobs; len(rest) > 0; {
+		n := 1
+		switch j := &rest[0]; {
+		case j.Problem != "":
+			j.err = errors.New(j.Problem)
+		case j.Size == 0:
+			fillWith(j.dst, c.storage.Fill, 0)
+		default:
+			if j.err = c.check(j); j.err != nil {
+				break
+			}
+			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, localGap) && c.check(&rest[n]) == nil {
+				n++
+			}
+			c.decodeRun(rest[:n])
+		}
+		rest = rest[n:]
+	}
+	for i := range jobs {
+		if j := &jobs[i]; j.err != nil {
+			j.err = fmt.Errorf("chunk %v: %w", c.corner(j.number), j.err)
+		} else {
+			c.swap.Apply(j.dst)
+		}
+	}
+}
+
+func follows(a, b hdf5.Chunk, gap int64) bool {
+	return b.Size > 0 && b.Offset >= a.Offset+a.Size && b.Offset <= a.Offset+a.Size+gap
+}
+
+// check refuses a stored chunk before any memory is spent on it.
+func (c *chunks) check(j *job) error {
+	if j.Size > 4*c.size+1<<20 { // no codec comes near such growth
+		return fmt.Errorf("the chunk index is damaged: %d bytes are stored for a chunk of %d", j.Size, c.size)
+	}
+	return c.ref.File.Info().CheckRange(j.Offset, j.Size)
+}
+
+// decodeRun decodes chunks that follow each other in the file.
+func (c *chunks) decodeRun(jobs []job) {
+	w := <-c.engine.workers
+	defer func() { c.engine.workers <- w }()
+	start, last := jobs[0].Offset, &jobs[len(jobs)-1]
+	err := w.withBuffer(&w.stored, int(last.Offset+last.Size-start), func(stored []byte) error {
+		if err := c.ref.File.Read(stored, start); err != nil {
+			return err
+		}
+		return w.withBuffer(&w.scratch, c.pipeline.ScratchBytes(), func(scratch []byte) error {
+			for i := range jobs {
+				j := &jobs[i]
+				j.err = w.decoder.Decode(c.pipeline, j.dst, stored[j.Offset-start:][:j.Size], scratch, c.mask(j.number, j.Chunk))
+			}
+			c.engine.decoded.Add(int64(len(jobs)))
+			return nil
+		})
+	})
+	for i := 0; err != nil && i < len(jobs); i++ {
+		jobs[i].err = err
+	}
+}
+
+// mask is the set of filters that a chunk skipped.
+func (c *chunks) mask(number int64, stored hdf5.Chunk) uint32 {
+	if c.storage.RawEdges {
+		for axis, start := range c.corner(number) {
+			if start+c.storage.Chunk[axis] > c.shape[axis] {
+				return 1<<len(c.storage.Filters) - 1
+			}
+		}
+	}
+	return stored.Mask
+}
+
+func (c *chunks) corner(number int64) []int64 {
+	corner := slices.Clone(c.shape)
+	hdf5.ChunkCorner(corner, c.shape, c.storage.Chunk, number)
+	return corner
+}

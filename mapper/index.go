@@ -1,0 +1,72 @@
+package mapper
+
+import (
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"h5fuse/internal/hdf5"
+)
+
+const (
+	// A page of addresses covers about this much data, within limits: enough to hide the round trip
+	// to a helper, and little enough that a random read does not walk much of the index.
+	pageDataBytes = 32 << 20
+	minPageChunks = 16
+	maxPageChunks = 1024
+	// maxPages of 40 KiB at most are kept.
+	maxPages = 256
+)
+
+type pageKey struct {
+	file, dataset uint64
+	first         int64
+}
+
+// page is the addresses of a run of chunks, fetched once however many ask.
+type page func() ([]hdf5.Chunk, error)
+
+type indexPages = lru.Cache[pageKey, page]
+
+func newIndexPages() *indexPages {
+	pages, _ := lru.New[pageKey, page](maxPages)
+	return pages
+}
+
+// index says where a dataset's chunks lie.
+type index struct {
+	engine         *Engine
+	ref            hdf5.Ref
+	count, perPage int64
+}
+
+// newIndex makes pages a multiple of group chunks, so that no such group straddles two.
+func newIndex(e *Engine, ref hdf5.Ref, count, chunkBytes, group int64) *index {
+	perPage := max(minPageChunks, min(maxPageChunks, pageDataBytes/chunkBytes))
+	return &index{e, ref, count, ceilDiv(perPage, group) * group}
+}
+
+// from returns the chunks from the one numbered first to the end of its page.
+func (x *index) from(first int64) ([]hdf5.Chunk, error) {
+	key := pageKey{x.ref.File.Info().ID, x.ref.Addr, first - first%x.perPage}
+	fetch, _ := x.page(key)
+	chunks, err := fetch()
+	if err != nil {
+		x.engine.pages.Remove(key)
+		return nil, err
+	}
+	return chunks[first-key.first:], nil
+}
+
+func (x *index) page(key pageKey) (_ page, fresh bool) {
+	if known, found := x.engine.pages.Get(key); found {
+		return known, false
+	}
+	created := page(sync.OnceValues(func() ([]hdf5.Chunk, error) {
+		return x.engine.helpers.Locate(x.ref, key.first, min(x.perPage, x.count-key.first))
+	}))
+	if known, found, _ := x.engine.pages.PeekOrAdd(key, created); found {
+		return known, false
+	}
+	return created, true
+}
