@@ -21,7 +21,6 @@ func TestMountSaysInOneLineWhyItFailed(t *testing.T) {
 	for _, c := range []struct{ name, source, dir, phrase string }{
 		{"text", file([]byte("time,value\n1,2\n")), s.mkdir(), "not an HDF5 file"},
 		{"empty file", file(nil), s.mkdir(), "not an HDF5 file"},
-		{"truncated file", file(readFile(t, source)[:1000]), s.mkdir(), "truncated"},
 		{"missing source", "absent.h5", s.mkdir(), "absent.h5"},
 		{"newline in a name", "two\nlines.h5", s.mkdir(), "lines.h5"},
 		{"missing mount point", source, "absent", "does not exist"},

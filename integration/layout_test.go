@@ -2,6 +2,7 @@ package integration
 
 import (
 	"bytes"
+	"os"
 	"syscall"
 	"testing"
 )
@@ -118,5 +119,25 @@ for name, options in {"contiguous": {}, "chunked": dict(chunks=(1 << 16,), compr
 				sameBytes(t, name, got, []byte(want))
 			}
 		}
+	}
+}
+
+func TestATruncatedFileFailsOnlyPastTheCut(t *testing.T) {
+	t.Parallel()
+	for layout, chunks := range map[string]string{"contiguous": "None", "chunked": "(4096,)"} {
+		t.Run(layout, func(t *testing.T) {
+			s := newSandbox(t)
+			source := s.fixture(`
+f = create()
+f.create_dataset("x", data=noise(1 << 16), chunks=` + chunks + `)
+`)
+			want := s.reference(source, "native")["x"]
+			must(t, os.Truncate(source, stat(t, source).Size()-100))
+			m := s.mount(source)
+			sameRange(t, m.open("x", syscall.O_DIRECT), want, 0, len(want)/2)
+			_, err := os.ReadFile(m.path("x"))
+			wantErrno(t, "reading past the cut", err, syscall.EIO)
+			wantPhrases(t, s.run("status", m.root), "truncated")
+		})
 	}
 }
