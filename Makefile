@@ -1,12 +1,13 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+BINARY ?= bin/h5fuse
 
 export CGO_ENABLED := 1
 
-.PHONY: build demo test lint clean
+.PHONY: build demo test build-hdf5-2 test-hdf5-2 lint clean
 
 build:
 	@scripts/install-packages build
-	go build -ldflags '-X main.version=$(VERSION)' -o bin/h5fuse ./cmd/h5fuse
+	go build -ldflags '-X main.version=$(VERSION)' -o $(BINARY) ./cmd/h5fuse
 
 demo: build
 	@scripts/demo
@@ -14,6 +15,13 @@ demo: build
 test:
 	@scripts/install-packages build test
 	go test -race ./...
+
+build-hdf5-2:
+	scripts/with-hdf5-2 $(MAKE) build BINARY=bin/hdf5-2/h5fuse
+	bin/hdf5-2/h5fuse --version | grep -F '(libhdf5 2.'
+
+test-hdf5-2: build-hdf5-2
+	scripts/with-hdf5-2 $(MAKE) test
 
 lint:
 	@scripts/install-packages build
