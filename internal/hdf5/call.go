@@ -54,6 +54,9 @@ type call struct {
 	reply   *reply
 	// readError is the daemon's last failure to read for the helper, which says more than libhdf5 will.
 	readError error
+	// suspect is set once a used helper has crashed on this call. An earlier object may have
+	// corrupted its heap, so only the crash of a new helper condemns the call.
+	suspect bool
 }
 
 func (p *Pool) do(c *call) error {
@@ -77,7 +80,11 @@ func (p *Pool) attempt(c *call) error {
 		return err
 	}
 	defer p.release(l)
-	if l.helper == nil {
+	if l.helper != nil && c.suspect {
+		p.discard(l, false)
+	}
+	used := l.helper != nil
+	if !used {
 		if err := p.start(l); err != nil {
 			return err
 		}
@@ -94,7 +101,8 @@ func (p *Pool) attempt(c *call) error {
 	}
 	culprit := l.helper.progress.object.Load()
 	key := fatalKey{task: l.task, whole: true}
-	if crashed := p.discard(l, true); verdict == nil && !crashed {
+	if crashed := p.discard(l, true); verdict == nil && (!crashed || used) {
+		c.suspect = c.suspect || crashed
 		return errHelperLost
 	} else if verdict == nil {
 		verdict = errors.New("libhdf5 crashed; the file is probably damaged")
