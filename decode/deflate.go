@@ -9,7 +9,6 @@ package decode
 import "C"
 
 import (
-	"errors"
 	"runtime"
 	"unsafe"
 )
@@ -24,7 +23,7 @@ type inflater struct {
 func newInflater() (*inflater, error) {
 	state := C.libdeflate_alloc_decompressor()
 	if state == nil {
-		return nil, errors.New("out of memory")
+		return nil, errOutOfMemory
 	}
 	z := &inflater{state: state}
 	runtime.AddCleanup(z, freeInflater, state)

@@ -18,6 +18,11 @@ const (
 	idDeflate    = 1
 	idShuffle    = 2
 	idFletcher32 = 3
+	idBzip2      = 307
+	idLZF        = 32000
+	idBlosc      = 32001
+	idLZ4        = 32004
+	idBitshuffle = 32008
 	idZstd       = 32015
 )
 
@@ -26,6 +31,7 @@ var (
 	errCorrupt     = errors.New("corrupt stream")
 	errTooLong     = errors.New("data is too long")
 	errTooShort    = errors.New("data is too short")
+	errOutOfMemory = errors.New("out of memory")
 )
 
 // A codec reverses one kind of filter.
@@ -36,7 +42,7 @@ type codec struct {
 	undo func(w *Worker, params []uint32, dst, src []byte) (int, error)
 	// overhead is what the filter adds to n bytes: at most, if it compresses,
 	// and otherwise exactly.
-	overhead   func(n int) int
+	overhead   func(params []uint32, n int) int
 	compresses bool
 }
 
@@ -49,6 +55,16 @@ func codecFor(id int) *codec {
 		return &shuffleCodec
 	case idFletcher32:
 		return &fletcher32Codec
+	case idBzip2:
+		return &bzip2Codec
+	case idLZF:
+		return &lzfCodec
+	case idBlosc:
+		return &bloscCodec
+	case idLZ4:
+		return &lz4Codec
+	case idBitshuffle:
+		return &bitshuffleCodec
 	case idZstd:
 		return &zstdCodec
 	}
@@ -60,7 +76,7 @@ func Supports(f Filter) bool { return codecFor(f.ID) != nil }
 
 // compressorOverhead bounds the growth of incompressible data. The worst case
 // is deflate's fixed code, nine bits a byte; the constant covers headers.
-func compressorOverhead(n int) int { return n/8 + 1024 }
+func compressorOverhead(_ []uint32, n int) int { return n/8 + 1024 }
 
 func tooLong(limit int) error {
 	return fmt.Errorf("%w: more than %d bytes", errTooLong, limit)

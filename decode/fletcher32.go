@@ -15,7 +15,7 @@ import (
 
 const checksumBytes = 4
 
-var fletcher32Codec = codec{name: "fletcher32", undo: undoFletcher32, overhead: func(int) int { return checksumBytes }}
+var fletcher32Codec = codec{name: "fletcher32", undo: undoFletcher32, overhead: func([]uint32, int) int { return checksumBytes }}
 
 var errChecksum = errors.New("checksum mismatch")
 

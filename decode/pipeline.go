@@ -90,7 +90,7 @@ func (p *Pipeline) plan(reuse []step, mask uint32) (steps []step, scratchBytes i
 			end, otherEnd, otherEndBytes = otherEnd, end, size
 		}
 		steps = append(steps, s)
-		size += c.overhead(size)
+		size += c.overhead(f.Params, size)
 		exact = exact && !c.compresses
 	}
 	return steps, scratchBytes

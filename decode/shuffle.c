@@ -32,41 +32,15 @@ static void unshuffle_portable(uint8_t *restrict dst, const uint8_t *restrict sr
 }
 
 #ifdef AVX2
-#include <immintrin.h>
-
-// Loads 32 bytes of each of n planes, n a power of two, and transposes them.
-// Interleaving the two halves of the list log2(n) times does it, leaving
-// elements 0-15 in the low lanes of v and 16-31 in the high lanes.
-SPECIALISED AVX2 void load_transposed(__m256i v[16], const uint8_t *src, size_t n, size_t stride)
-{
-#pragma GCC unroll 16
-	for (size_t k = 0; k < n; k++)
-		v[k] = _mm256_loadu_si256((const __m256i *)(src + k * stride));
-#pragma GCC unroll 4
-	for (int round = 0; round < __builtin_ctzl(n); round++) {
-		__m256i next[16];
-#pragma GCC unroll 8
-		for (size_t k = 0; k < n / 2; k++) {
-			next[2 * k] = _mm256_unpacklo_epi8(v[k], v[k + n / 2]);
-			next[2 * k + 1] = _mm256_unpackhi_epi8(v[k], v[k + n / 2]);
-		}
-#pragma GCC unroll 16
-		for (size_t k = 0; k < n; k++)
-			v[k] = next[k];
-	}
-}
+#include "transpose.h"
 
 SPECIALISED AVX2 void gather_avx2(uint8_t *dst, const uint8_t *src, size_t count, size_t size, size_t stride)
 {
 	for (size_t i = 0; i < count; i += 32) {
-		__m256i v[16], *out = (__m256i *)(dst + i * size);
-		load_transposed(v, src + i, size, stride);
-#pragma GCC unroll 8
-		for (size_t k = 0; k < size / 2; k++)
-			_mm256_storeu_si256(out + k, _mm256_permute2x128_si256(v[2 * k], v[2 * k + 1], 0x20));
-#pragma GCC unroll 8
-		for (size_t k = 0; k < size / 2; k++)
-			_mm256_storeu_si256(out + size / 2 + k, _mm256_permute2x128_si256(v[2 * k], v[2 * k + 1], 0x31));
+		__m256i v[16];
+		load_rows(v, src + i, size, stride);
+		transpose_bytes(v, size);
+		store_transposed(dst + i * size, v, size);
 	}
 }
 
@@ -79,7 +53,8 @@ static AVX2 void gather_wide_avx2(uint8_t *dst, const uint8_t *src, size_t count
 			size_t plane = group + 8 <= size ? group : size - 8;
 			uint8_t *out = dst + i * size + plane;
 			__m256i v[16];
-			load_transposed(v, src + plane * stride + i, 8, stride);
+			load_rows(v, src + plane * stride + i, 8, stride);
+			transpose_bytes(v, 8);
 #pragma GCC unroll 16
 			for (size_t k = 0; k < 16; k++) {
 				__m128i pair = k < 8 ? _mm256_castsi256_si128(v[k]) : _mm256_extracti128_si256(v[k - 8], 1);

@@ -12,7 +12,7 @@ import (
 	"fmt"
 )
 
-var shuffleCodec = codec{name: "shuffle", undo: undoShuffle, overhead: func(int) int { return 0 }}
+var shuffleCodec = codec{name: "shuffle", undo: undoShuffle, overhead: func([]uint32, int) int { return 0 }}
 
 var errElementSize = errors.New("invalid element size")
 

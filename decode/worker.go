@@ -11,6 +11,7 @@ import (
 type Worker struct {
 	inflater    *inflater
 	zstd        *zstd.Decoder
+	bitRows     []byte // one block of bitshuffle, between its two stages
 	maskedSteps []step
 }
 
