@@ -30,16 +30,23 @@ type chunks struct {
 	index    *index
 	pipeline *decode.Pipeline
 	swap     decode.TypeMap
+	helped   *gate
+}
+
+// chunkBytes is the size of a decoded chunk, if that is within the limit.
+func (e *Engine) chunkBytes(object *hdf5.Object, storage *hdf5.Storage) (int64, error) {
+	size, err := hdf5.Product(int64(object.Types.Stored.Size), storage.Chunk)
+	if err == nil && storage.Layout == hdf5.Chunked && size > e.options.MaxChunkBytes {
+		err = fmt.Errorf("a decoded chunk takes %s, past the limit of %s; raise it with --max-chunk",
+			humanize.IBytes(uint64(size)), humanize.IBytes(uint64(e.options.MaxChunkBytes)))
+	}
+	return size, err
 }
 
 func (e *Engine) newChunks(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Storage, swap decode.TypeMap) (*chunks, error) {
-	size, err := hdf5.Product(int64(object.Types.Stored.Size), storage.Chunk)
+	size, err := e.chunkBytes(object, storage)
 	if err != nil {
 		return nil, err
-	}
-	if size > e.options.MaxChunkBytes {
-		return nil, fmt.Errorf("a decoded chunk takes %s, past the limit of %s; raise it with --max-chunk",
-			humanize.IBytes(uint64(size)), humanize.IBytes(uint64(e.options.MaxChunkBytes)))
 	}
 	count := int64(1)
 	for i, n := range object.Shape {
@@ -52,13 +59,16 @@ func (e *Engine) newChunks(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Stor
 	perEntry := e.cellsPerEntry(size, localEntryBytes)
 	return &chunks{
 		engine: e, ref: ref, shape: object.Shape, storage: storage, size: size, perEntry: perEntry, swap: swap,
-		index: newIndex(e, ref, count, size, perEntry), pipeline: decode.NewPipeline(filters, int(size)),
+		index: newIndex(e, ref, count, size, perEntry), pipeline: decode.NewPipeline(filters, int(size)), helped: e.helperGate(),
 	}, nil
 }
 
 // selected returns the store of a selection of the dataset.
 func (c *chunks) selected(elementBytes int64, selection []Range) store {
-	key := cache.Key{File: c.ref.File.Info().ID, Object: c.ref.Addr}
+	key := cache.Key{File: c.ref.File.Info().ID, Object: c.ref.Addr, Variant: storedChunks}
+	if !c.swap.Identity() {
+		key.Variant = swappedChunks
+	}
 	return &tiled{c.engine, newGrid(c.shape, c.storage.Chunk, elementBytes, selection), key, c.perEntry, c}
 }
 
@@ -70,13 +80,19 @@ type job struct {
 	err    error
 }
 
-func (c *chunks) prepare(entry int64, _ cache.Parts) (load, error) {
+func (c *chunks) prepare(entry int64, parts cache.Parts) (load, error) {
 	first := entry * c.perEntry
 	located, err := c.index.from(first)
 	if err != nil {
 		return load{}, fmt.Errorf("chunk %v: %w", c.corner(first), err)
 	}
-	return load{gate: c.engine.local, bytes: c.workingBytes(), run: func(parts cache.Parts, dst []byte) (failures map[int]error) {
+	admission := c.engine.local
+	for part := range parts.All() {
+		if c.needsHelper(first+int64(part), located[part]) {
+			admission = c.helped
+		}
+	}
+	return load{gate: admission, bytes: c.workingBytes(), run: func(parts cache.Parts, dst []byte) (failures map[int]error) {
 		var space [maxCellsPerEntry]job
 		jobs := space[:0]
 		for part := range parts.All() {
@@ -111,7 +127,11 @@ func (c *chunks) decodeAll(jobs []job) {
 			if j.err = c.check(j); j.err != nil {
 				break
 			}
-			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, localGap) && c.check(&rest[n]) == nil {
+			if c.needsHelper(j.number, j.Chunk) {
+				j.err = c.decodeInHelper(j)
+				break
+			}
+			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, localGap) && c.check(&rest[n]) == nil && !c.needsHelper(rest[n].number, rest[n].Chunk) {
 				n++
 			}
 			c.decodeRun(rest[:n])
@@ -160,6 +180,20 @@ func (c *chunks) decodeRun(jobs []job) {
 	for i := 0; err != nil && i < len(jobs); i++ {
 		jobs[i].err = err
 	}
+}
+
+func (c *chunks) needsHelper(number int64, stored hdf5.Chunk) bool {
+	return stored.Size > 0 && !c.pipeline.Handles(c.mask(number, stored))
+}
+
+func (c *chunks) decodeInHelper(j *job) error {
+	for i, filter := range c.storage.Filters {
+		if !filter.Available && j.Mask&(1<<i) == 0 {
+			return filter.MissingError()
+		}
+	}
+	c.engine.decoded.Add(1)
+	return c.engine.helpers.ReadChunk(c.ref, j.number, j.dst)
 }
 
 // mask is the set of filters that a chunk skipped.

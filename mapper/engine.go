@@ -15,6 +15,7 @@ type Options struct {
 	Workers       int   // concurrent decodes
 	MaxChunkBytes int64 // a dataset with larger decoded chunks is refused
 	StoredTypes   bool  // serve fixed-size types as stored, without swapping or conversion
+	FillMissing   bool  // give the fill value where a virtual dataset's source is missing
 }
 
 // Engine holds what all datasets share: the cache, the workers and the helper processes.
@@ -25,9 +26,10 @@ type Engine struct {
 	pages   *indexPages
 	workers chan *worker
 	local   *gate // admits loads from local files
+	helped  *gate // admits loads that a helper decodes
 	streams streamCount
 
-	hits, misses, decoded atomic.Int64
+	variants, hits, misses, decoded atomic.Int64
 }
 
 // NewEngine returns an engine that asks helpers where the data lies.
@@ -35,12 +37,17 @@ func NewEngine(helpers *hdf5.Pool, options Options) *Engine {
 	e := &Engine{
 		options: options, helpers: helpers, cache: cache.New(options.CacheBytes), pages: newIndexPages(),
 		workers: make(chan *worker, options.Workers), local: newGate(options.Workers, loadBudget(options), nil),
+		helped: newGate(helpers.Capacity(), loadBudget(options), nil),
 	}
 	for range options.Workers {
 		e.workers <- &worker{cache: e.cache, keepBytes: workerMemory / options.Workers / 2}
 	}
 	return e
 }
+
+// helperGate returns a gate for one dataset's loads through helpers. It is narrower than the one
+// that all share, so that a dataset that hangs libhdf5 leaves room for the others.
+func (e *Engine) helperGate() *gate { return newGate(e.helpers.Size(), maxSize, e.helped) }
 
 // loadBudget bounds the memory of the loads under way. Only very large chunks reach it.
 func loadBudget(options Options) int64 { return max(options.CacheBytes/2, 64<<20) }

@@ -7,6 +7,15 @@ import (
 	"h5fuse/cache"
 )
 
+// The forms in which a dataset's data may be cached, as cache.Key.Variant.
+const (
+	storedChunks = iota
+	swappedChunks
+	firstOwnVariant // from here on each belongs to one store, by Engine.newVariant
+)
+
+func (e *Engine) newVariant() int64 { return firstOwnVariant + e.variants.Add(1) }
+
 // loader produces cache entries.
 type loader interface {
 	// prepare does what may block on a helper, before a load takes up a place at its gate.

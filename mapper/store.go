@@ -71,18 +71,24 @@ type recoded struct {
 	recode func(buffer []byte, count int64) error
 }
 
-var recodeBuffers = sync.Pool{New: func() any { return new([]byte) }}
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// takeBuffer returns at least size bytes of any content, to be put back in buffers.
+func takeBuffer(size int64) *[]byte {
+	pooled := buffers.Get().(*[]byte)
+	if int64(len(*pooled)) < size {
+		*pooled = make([]byte, size)
+	}
+	return pooled
+}
 
 func (r recoded) read(dst []byte, offset int64) error {
 	first, count := r.elements(offset, int64(len(dst)))
 	buffer := dst
 	inPlace := r.from <= r.to && count*r.to == int64(len(dst))
 	if !inPlace {
-		pooled := recodeBuffers.Get().(*[]byte)
-		defer recodeBuffers.Put(pooled)
-		if size := count * max(r.from, r.to); int64(len(*pooled)) < size {
-			*pooled = make([]byte, size)
-		}
+		pooled := takeBuffer(count * max(r.from, r.to))
+		defer buffers.Put(pooled)
 		buffer = *pooled
 	}
 	if err := r.store.read(buffer[:count*r.from], first*r.from); err != nil {

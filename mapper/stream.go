@@ -24,6 +24,7 @@ const (
 // are sequential. It is safe for concurrent use.
 type Stream struct {
 	dataset *Dataset
+	size    int64
 	pace    pace
 
 	mu   sync.Mutex
@@ -58,11 +59,17 @@ func (h *habit) limit(length int64) int64 {
 }
 
 // Stream returns a new handle, which must be closed.
-func (d *Dataset) Stream() *Stream { return &Stream{dataset: d, pace: d.store.pace()} }
+func (d *Dataset) Stream() (*Stream, error) {
+	size, err := d.Size()
+	if err != nil {
+		return nil, err
+	}
+	return &Stream{dataset: d, size: size, pace: d.store.pace()}, nil
+}
 
 // ReadAt implements io.ReaderAt.
 func (s *Stream) ReadAt(dst []byte, offset int64) (int, error) {
-	if s.pace.stride > 0 && offset >= 0 && offset < s.dataset.size {
+	if s.pace.stride > 0 && offset >= 0 && offset < s.size {
 		s.observe(offset, int64(len(dst)))
 	}
 	return s.dataset.ReadAt(dst, offset)
@@ -93,7 +100,7 @@ func (s *Stream) observe(offset, size int64) {
 	}
 	window := s.window(r)
 	r.ahead = max(r.ahead, r.next)
-	r.target = min(r.next+window, r.start+limit, s.dataset.size)
+	r.target = min(r.next+window, r.start+limit, s.size)
 	// Waking up for a fair share of the window at a time keeps small chunks in large tasks.
 	if due := r.target - r.ahead; !r.loading && due > 0 && (due >= window/8 || r.target < r.next+window) {
 		r.loading = true
@@ -124,7 +131,7 @@ func (s *Stream) runAt(offset int64) *run {
 }
 
 func (s *Stream) abandon(r *run) {
-	if r.next < s.dataset.size {
+	if r.next < s.size {
 		s.dataset.habit.record(r.bytes)
 	} else if r.bytes > s.dataset.habit.last.Load() {
 		s.dataset.habit.record(0)

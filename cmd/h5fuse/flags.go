@@ -18,13 +18,15 @@ import (
 type readFlags struct {
 	cache, maxChunk size
 	workers         workerCount
-	types           choice
+	types, missing  choice
 	allowExternal   []string
 }
 
 func (f *readFlags) register(flags *pflag.FlagSet) {
 	f.cache, f.maxChunk, f.workers = defaultCache(), 2<<30, workerCount(runtime.GOMAXPROCS(0))
 	f.types = choice{"native", []string{"native", "stored"}}
+	f.missing = choice{"error", []string{"error", "fill"}}
+	flags.Var(&f.missing, "missing", "what a virtual dataset gives where its source is missing")
 	flags.Var(&f.cache, "cache", "memory for cached and prefetched data, such as 512MiB or 2G")
 	flags.Var(&f.workers, "workers", "chunks to decode at once")
 	flags.Var(&f.types, "types", "serve numbers little-endian in standard types, or as stored")

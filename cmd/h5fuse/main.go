@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"h5fuse/decode"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/text"
 )
@@ -57,7 +58,7 @@ func rootCommand() *cobra.Command {
 
 func run() int {
 	if len(os.Args) == 2 && os.Args[1] == hdf5.HelperCommand {
-		if err := hdf5.ServeHelper(); err != nil {
+		if err := serveHelper(); err != nil {
 			complain(err.Error())
 			return exitFailure
 		}
@@ -76,6 +77,13 @@ func run() int {
 	}
 	complain(fmt.Sprintf("%v; see %s --help", err, command.CommandPath()))
 	return exitMisuse
+}
+
+func serveHelper() error {
+	var decoder decode.Worker
+	return hdf5.ServeHelper(func(filter hdf5.Filter, dst, src []byte) (int, error) {
+		return decoder.Undo(decode.Filter{ID: filter.ID, Params: filter.Params}, dst, src)
+	})
 }
 
 func complain(message string) { fmt.Fprintln(os.Stderr, "h5fuse:", text.Escape(message)) }

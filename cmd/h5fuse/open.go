@@ -33,7 +33,8 @@ func (f *readFlags) open(name, mountPoint string, options tree.Options) (*opened
 	}
 	o := &opened{scope: scope, helpers: hdf5.NewPool(int(f.workers))}
 	o.engine = mapper.NewEngine(o.helpers, mapper.Options{
-		CacheBytes: int64(f.cache), Workers: int(f.workers), MaxChunkBytes: int64(f.maxChunk), StoredTypes: f.types.value == "stored",
+		CacheBytes: int64(f.cache), Workers: int(f.workers), MaxChunkBytes: int64(f.maxChunk),
+		StoredTypes: f.types.value == "stored", FillMissing: f.missing.value == "fill",
 	})
 	if o.root, err = o.openRoot(name, tree.New(o.helpers, o.engine, options)); err != nil {
 		o.close()

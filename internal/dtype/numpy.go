@@ -28,6 +28,8 @@ func (t *Type) Code() string {
 		return fmt.Sprintf("%su%d", order, t.Size)
 	case t.Class == Float:
 		return fmt.Sprintf("%sf%d", order, t.Size)
+	case t.Class >= VarString:
+		return "|O"
 	case t.Class == Bool:
 		return "|b1"
 	case t.Class == String:
@@ -56,6 +58,14 @@ func (t *Type) complexPart() *Type {
 		return nil
 	}
 	return part
+}
+
+// Served is the type of what a dataset's file holds: for a sequence, that of its items.
+func (t *Type) Served() *Type {
+	if t.Class == Sequence && t.Base.Flat() {
+		return t.Base
+	}
+	return t
 }
 
 // Structured reports whether NumPy presents the type as a record with fields.

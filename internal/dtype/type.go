@@ -1,6 +1,8 @@
 // Package dtype describes HDF5 datatypes without libhdf5.
 package dtype
 
+import "reflect"
+
 // Class is the kind of a type.
 type Class uint8
 
@@ -26,6 +28,7 @@ type Type struct {
 	BigEndian   bool
 	Signed      bool
 	Odd         bool // a number that needs more than a byte swap
+	Enum        bool // its values have names, by which libhdf5 converts
 	SpacePadded bool
 	Members     []Member // of a Compound
 	Base        *Type    // of an Array, a Sequence or a Complex
@@ -47,6 +50,11 @@ func (t *Type) Flat() bool {
 // Standard reports whether byte swaps are all that the type's numbers need.
 func (t *Type) Standard() bool {
 	return !t.contains(func(part *Type) bool { return part.Odd })
+}
+
+// Identical reports whether elements of one type are known to be elements of the other as they are.
+func (t *Type) Identical(other *Type) bool {
+	return reflect.DeepEqual(t, other) && !t.contains(func(part *Type) bool { return part.Odd || part.Enum })
 }
 
 func (t *Type) contains(match func(*Type) bool) bool {

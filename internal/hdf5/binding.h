@@ -29,3 +29,9 @@ int h5f_is_complex(H5T_class_t class);
 hid_t h5f_complex_of(hid_t part);
 hid_t h5f_dereference(hid_t file, hid_t object, size_t size, void *reference);
 double h5f_long_double(const void *value);
+
+// filters.c
+herr_t h5f_register_filters(void);
+
+// lengths.c
+hid_t h5f_length_type(void);

@@ -118,3 +118,37 @@ func (p *Pool) Locate(dataset Ref, first, count int64) ([]Chunk, error) {
 	}
 	return answer.Chunks, nil
 }
+
+// ReadChunk has libhdf5 decode a chunk, into elements of the stored type.
+func (p *Pool) ReadChunk(dataset Ref, number int64, dst []byte) error {
+	req := request{Op: opReadChunk, Addr: dataset.Addr, First: number}
+	return p.do(&call{file: dataset.File, request: req, receive: dst, bytes: int64(len(dst))})
+}
+
+// Convert turns count elements of a dataset's stored type into the stored type of another dataset,
+// or if that is nil into its own converted type. The buffers may overlap.
+func (p *Pool) Convert(dataset Ref, to *Ref, count int64, dst, src []byte) error {
+	req := request{Op: opConvert, Addr: dataset.Addr, Count: count}
+	if to != nil {
+		req.ToFile, req.ToAddr = p.register(to.File), to.Addr
+	}
+	// A second attempt needs src whole, even if the first had begun to write dst.
+	return p.do(&call{file: dataset.File, request: req, send: slices.Clone(src), receive: dst, bytes: int64(len(dst))})
+}
+
+// Elements renders count elements of a dataset whose type is not flat, and gives the size of each.
+// The expected size, if known, raises the helper's limits.
+func (p *Pool) Elements(dataset Ref, first, count int64, format Format, expected int64) (rendered []byte, sizes []int64, err error) {
+	c := &call{file: dataset.File, request: request{Op: opElements, Addr: dataset.Addr, First: first, Count: count, Format: format}, bytes: expected}
+	if err := p.do(c); err != nil {
+		return nil, nil, err
+	}
+	total := int64(0)
+	for _, size := range c.reply.Numbers {
+		total += size
+	}
+	if int64(len(c.reply.Numbers)) != count || !format.SizesOnly && total != int64(len(c.receive)) {
+		return nil, nil, errBadReply
+	}
+	return c.receive, c.reply.Numbers, nil
+}

@@ -72,7 +72,7 @@ func (d *openDataset) storage() *Storage {
 		must(C.H5Pget_chunk_opts(d.creation, &options))
 		s.Layout, s.Filters, s.RawEdges = Chunked, d.filters(), options&C.H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS != 0
 	default:
-		s.Layout = Virtual
+		s.Layout, s.Mappings = Virtual, d.mappings()
 	}
 	if d.types.Stored.Flat() {
 		s.Fill, s.FillJSON = d.fill()
@@ -113,7 +113,7 @@ func (d *openDataset) filters() []Filter {
 		params := make([]uint32, 256) // the most that libhdf5 hands out
 		count := C.size_t(len(params))
 		id := must(C.H5Pget_filter2(d.creation, C.uint(i), &flags, &count, (*C.uint)(&params[0]), C.size_t(len(name)-1), &name[0], nil))
-		filters[i] = Filter{int(id), C.GoString(&name[0]), params[:min(int(count), len(params))]}
+		filters[i] = Filter{int(id), C.GoString(&name[0]), params[:min(int(count), len(params))], C.H5Zfilter_avail(id) > 0}
 	}
 	return filters
 }

@@ -24,10 +24,15 @@ var helper struct {
 	current  uint64 // the file of the request being served
 	cause    error  // why the last callback failed, which libhdf5 has no way to pass on
 	buffer   []byte
+
+	undo       UndoFunc
+	chunkLimit int64 // the most that undo may produce in the read under way
+	lengthType C.hid_t
 }
 
 // ServeHelper answers the daemon's requests until it goes away.
-func ServeHelper() error {
+func ServeHelper(undo UndoFunc) error {
+	helper.undo = undo
 	runtime.LockOSThread() // libhdf5 keeps its error stack per thread
 	debug.SetGCPercent(50)
 	var err error
@@ -67,7 +72,8 @@ func ServeHelper() error {
 func startLibrary() {
 	must(C.H5open())
 	must(C.H5Eset_auto2(C.H5E_DEFAULT, nil, nil))
-	helper.access = must(C.h5f_access_list())
+	must(C.h5f_register_filters())
+	helper.access, helper.lengthType = must(C.h5f_access_list()), must(C.h5f_length_type())
 }
 
 // exitWithDaemon ends the helper when the daemon's end of the socket closes, even if libhdf5 is
@@ -112,11 +118,18 @@ func serve(req *request, answer *reply) (payload []byte) {
 		answer.Size = int64(C.H5Dget_storage_size(object.id))
 	case opLocate:
 		answer.Chunks = object.dataset().locate(req.First, req.Count)
+	case opReadChunk:
+		payload = object.dataset().readChunk(req.First)
+	case opConvert:
+		to := object.dataset().converted
+		if req.ToFile != 0 {
+			to = helper.handles.object(req.ToFile, req.ToAddr).dataset().stored
+		}
+		payload = object.dataset().convert(to, req.Count)
+	case opElements:
+		payload, answer.Numbers = object.dataset().elements(req.First, req.Count, req.Format)
 	default:
 		fail(fmt.Errorf("unknown request %d", req.Op))
 	}
 	return payload
 }
-
-// Format is how elements are rendered.
-type Format uint8

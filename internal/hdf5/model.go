@@ -94,6 +94,8 @@ type Filter struct {
 	ID     int
 	Name   string
 	Params []uint32
+	// Available says that a helper can undo the filter.
+	Available bool
 }
 
 // Segment is a stretch of external raw storage.

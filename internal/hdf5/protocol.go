@@ -34,7 +34,6 @@ const (
 	opLocate
 	opReadChunk
 	opConvert
-	opLengths
 	opElements
 )
 

@@ -49,7 +49,7 @@ func describeType(id C.hid_t, depth int) *dtype.Type {
 		if base.Size != t.Size || base.Class != dtype.Integer {
 			fail(errDamagedType)
 		}
-		if t = base; t.Size == 1 && !t.Odd && isBool(id) {
+		if t, base.Enum = base, true; t.Size == 1 && !t.Odd && isBool(id) {
 			t.Class = dtype.Bool
 		}
 	case C.H5T_STRING:

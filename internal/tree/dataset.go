@@ -32,14 +32,20 @@ func (d *Dataset) problem() error {
 }
 
 // Measured implements File.
-func (d *Dataset) Measured() bool { return true }
+func (d *Dataset) Measured() bool { return d.problem() != nil || d.object.Types.Stored.Flat() }
 
 // Size implements File.
 func (d *Dataset) Size() (int64, bool) {
-	if d.problem() != nil || !d.object.Types.Stored.Flat() {
+	if d.problem() != nil {
 		return 0, true
+	} else if d.Measured() {
+		return d.tree.engine.FlatSize(&d.object), true
 	}
-	return d.tree.engine.FlatSize(&d.object), true
+	data, err := d.data()
+	if err != nil {
+		return 0, false // Open says why
+	}
+	return data.Estimate()
 }
 
 // Open implements File.
@@ -48,7 +54,10 @@ func (d *Dataset) Open() (Handle, error) {
 	if err != nil {
 		return nil, err
 	}
-	return data.Stream(), d.ref.File.Check()
+	if err := d.ref.File.Check(); err != nil {
+		return nil, err
+	}
+	return data.Stream()
 }
 
 func (d *Dataset) data() (*mapper.Dataset, error) {
@@ -79,7 +88,7 @@ func (d *Dataset) Xattrs() ([]Xattr, error) {
 	shape, err := json.Marshal(shapeOf(&d.object))
 	own := []Xattr{
 		{Name: "user.h5fuse.shape", Value: shape},
-		{Name: "user.h5fuse.dtype", Value: []byte(d.tree.engine.ServedType(&d.object).NumPy())},
+		{Name: "user.h5fuse.dtype", Value: []byte(d.tree.engine.ServedType(&d.object).Served().NumPy())},
 	}
 	return append(own, slices.DeleteFunc(xattrs, func(x Xattr) bool { return x.Name == own[0].Name || x.Name == own[1].Name })...), err
 }
