@@ -99,7 +99,7 @@ func TestAPluginIsFoundThroughHDF5PluginPath(t *testing.T) {
 		plugins = strings.TrimSpace(s.output("pkg-config", "--variable=PluginDir", "hdf5"))
 	}
 	source := s.fixture(zfpFixture)
-	want := s.reference(source, "native")
+	want := s.reference(source, "native", "lossless", "lossy")
 	// Under another name, since the directory may be libhdf5's default.
 	must(t, os.Symlink(plugins, filepath.Join(s.dir, "plugins")))
 	for _, path := range []string{s.mkdir() + ":" + filepath.Join(s.dir, "plugins"), "plugins"} {
