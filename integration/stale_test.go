@@ -1,0 +1,70 @@
+package integration
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const changingFile = `
+f = create()
+rng = np.random.default_rng(int(args[0]))
+for group in "opened", "unseen":
+    f[group + "/contiguous"] = noise(5000)
+    f.create_dataset(group + "/chunked", data=noise(5000), chunks=(500,))
+    f.create_dataset(group + "/scaled", data=noise(5000), chunks=(500,), scaleoffset=0)
+`
+
+// killHelpers returns how many it found. One may end by itself meanwhile.
+func (s *sandbox) killHelpers() int {
+	helpers := s.helpers()
+	for _, pid := range helpers {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	return len(helpers)
+}
+
+func TestASourceChangedInPlaceGivesESTALE(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	before, after := readFile(t, s.fixture(changingFile, "1")), readFile(t, s.fixture(changingFile, "2"))
+	for change, content := range map[string][]byte{"overwritten": after[:min(len(after), len(before))], "grown": append(after, after...), "emptied": nil} {
+		source := filepath.Join(s.mkdir(), "source.h5")
+		must(t, os.WriteFile(source, before, 0o644))
+		must(t, os.Chtimes(source, time.Time{}, time.Now().Add(-time.Hour))) // file times are coarse
+		m := s.mount(source)
+		files := []*os.File{m.open("opened/contiguous", 0), m.open("opened/chunked", 0), m.open("opened/scaled", 0)}
+		must(t, os.WriteFile(source, content, 0o644))
+		for _, file := range files {
+			_, err := file.Read(make([]byte, 1))
+			wantErrno(t, change+" "+file.Name(), err, syscall.ESTALE)
+		}
+		_, err := os.ReadFile(m.path("unseen/chunked"))
+		wantErrno(t, change+" lookup", err, syscall.ESTALE)
+		m.wantCause("opened/chunked", "changed", "mount it again")
+	}
+}
+
+func TestARenamedReplacedOrDeletedSourceIsStillServedByNewHelpers(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	original, replacement := s.fixture(changingFile, "1"), s.fixture(changingFile, "2")
+	want := s.reference(original, "native")
+	for change, apply := range map[string]func(string) error{
+		"renamed":  func(source string) error { return os.Rename(source, filepath.Join(s.mkdir(), "moved")) },
+		"replaced": func(source string) error { return os.Rename(replacement, source) },
+		"deleted":  func(source string) error { return os.RemoveAll(filepath.Dir(source)) },
+	} {
+		source := filepath.Join(s.mkdir(), "source.h5")
+		must(t, os.WriteFile(source, readFile(t, original), 0o644))
+		m := s.mount(source)
+		must(t, apply(source))
+		s.killHelpers()
+		m.expect(want)
+		if got := m.status(); got.HelperRestarts == 0 || len(got.Errors) != 0 {
+			t.Errorf("%s: status is %+v, want a restart and no error", change, got)
+		}
+	}
+}
