@@ -12,6 +12,7 @@ require (
 	github.com/klauspost/compress v1.20.5 // indirect
 	github.com/moby/sys/mountinfo v0.7.3 // indirect
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
+	github.com/pierrec/lz4/v4 v4.2.0 // indirect
 	github.com/spf13/cobra v1.10.2 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/x448/float16 v0.8.4 // indirect

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -24,6 +25,7 @@ func BenchmarkDecode(b *testing.B) {
 	}{
 		{"deflate", []Filter{deflateFilter}},
 		{"zstd", []Filter{zstdFilter}},
+		{"lz4", []Filter{lz4Filter(benchBytes)}},
 		{"shuffle", []Filter{shuffleFilter(4)}},
 		{"shuffle+deflate", []Filter{shuffleFilter(4), deflateFilter}},
 		{"shuffle+zstd", []Filter{shuffleFilter(4), zstdFilter}},
@@ -45,6 +47,42 @@ func BenchmarkUnshuffle(b *testing.B) {
 			measure(b, fmt.Sprint(size), benchBytes, func() { unshuffle(dst, src, size) })
 		}
 	})
+}
+
+func BenchmarkUnshuffleBits(b *testing.B) {
+	eachKernel(b, func(b *testing.B) {
+		for _, size := range []int{1, 2, 3, 4, 8, 16, 100} {
+			n := bitshuffleParams{elementBytes: size}.block() * size
+			src, dst := noise(n, 0), make([]byte, n)
+			measure(b, fmt.Sprint(size), n, func() { unshuffleBits(dst, src, size) })
+		}
+	})
+}
+
+// photons is a detector's frame: Poisson counts with a mean of 0.8.
+func photons(pixels, size int) []byte {
+	random, data := rand.New(rand.NewPCG(1, 2)), make([]byte, pixels*size)
+	for i := range pixels {
+		for t := random.ExpFloat64(); t < 0.8; t += random.ExpFloat64() {
+			data[i*size]++
+		}
+	}
+	return data
+}
+
+func BenchmarkDetectorFrame(b *testing.B) {
+	for _, size := range []int{2, 4} {
+		data := photons(1<<20, size)
+		for _, c := range []struct {
+			name       string
+			compressor uint32
+		}{{"plain", 0}, {"lz4", bitshuffleLZ4}, {"zstd", bitshuffleZstd}} {
+			var w Worker
+			f := bitshuffleFilter(size, 0, c.compressor)
+			stored, dst := encode(data, f), make([]byte, len(data))
+			measure(b, fmt.Sprintf("uint%d/%s", 8*size, c.name), len(data), func() { must(w.Undo(f, dst, stored)) })
+		}
+	}
 }
 
 func BenchmarkFletcher32(b *testing.B) {

@@ -46,6 +46,7 @@ func FuzzKernels(f *testing.F) {
 		size := int(width) + 1
 		eachKernel(t, func(t *testing.T) {
 			checkRoundTrip(t, new(Worker), data, []Filter{fletcherFilter, shuffleFilter(size)}, 0)
+			checkRoundTrip(t, new(Worker), data[:len(data)/size*size], []Filter{bitshuffleFilter(size, 0, 0)}, 0)
 			checkTypeMap(t, bytes.Clone(data), size, []Swap{{0, size, 1}})
 			checkTypeMap(t, bytes.Clone(data), 2*size+1, []Swap{{1, size, 2}})
 		})

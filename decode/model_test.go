@@ -93,6 +93,10 @@ func encode(data []byte, filters ...Filter) []byte {
 			data = modelShuffle(data, int(f.Params[0]))
 		case idFletcher32:
 			data = binary.LittleEndian.AppendUint32(data, modelFletcher32(data))
+		case idLZ4:
+			data = modelLZ4(data, int(f.Params[0]))
+		case idBitshuffle:
+			data = modelBitshuffle(data, f.Params)
 		case idZstd:
 			data = zstdEncoder.EncodeAll(data, nil)
 		}
