@@ -155,5 +155,5 @@ func (w *Worker) expandBitRows(compressor uint32, rows, src []byte, want int) (r
 // unshuffleBits decodes one block. dst and rows have the same length: a whole
 // number of groups.
 func unshuffleBits(dst, rows []byte, size int) {
-	C.decode_unshuffle_bits(cBytes(dst), cBytes(rows), C.size_t(len(dst)/size), C.size_t(size), C.bool(useAVX2))
+	C.decode_unshuffle_bits(cBytes(dst), cBytes(rows), C.size_t(len(dst)/size), C.size_t(size), C.bool(useAVX2), C.bool(useGFNI))
 }

@@ -17,7 +17,7 @@
 void decode_unshuffle(uint8_t *dst, const uint8_t *src, size_t count, size_t size, size_t stride, bool avx2);
 
 // Gathers count elements of size bytes, count a multiple of 8, from one row for each of their bits.
-void decode_unshuffle_bits(uint8_t *dst, const uint8_t *src, size_t count, size_t size, bool avx2);
+void decode_unshuffle_bits(uint8_t *dst, const uint8_t *src, size_t count, size_t size, bool avx2, bool gfni);
 
 // Returns HDF5's Fletcher-32 checksum.
 uint32_t decode_fletcher32(const uint8_t *data, size_t length, bool avx2);

@@ -34,9 +34,13 @@ func shuffleFilter(size int) Filter { return Filter{ID: idShuffle, Params: []uin
 
 // eachKernel runs body with each version of the kernels that this CPU has.
 func eachKernel[T interface{ Run(string, func(T)) bool }](t T, body func(T)) {
-	available := useAVX2
-	defer func() { useAVX2 = available }()
-	if available {
+	avx2, gfni := useAVX2, useGFNI
+	defer func() { useAVX2, useGFNI = avx2, gfni }()
+	if gfni {
+		t.Run("gfni", body)
+	}
+	useGFNI = false
+	if avx2 {
 		t.Run("avx2", body)
 	}
 	useAVX2 = false
