@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"strings"
 )
 
 // pathFinder names objects by a breadth-first walk that goes only as far as it must. H5Rget_name
@@ -55,6 +56,9 @@ func (o *openObject) referencedPath(reference []byte) (string, bool) {
 	}
 	if len(reference) == C.sizeof_hobj_ref_t {
 		return o.file.pathOf(binary.NativeEndian.Uint64(reference))
+	}
+	if len(reference) != C.sizeof_hdset_reg_ref_t && strings.HasPrefix(LibraryVersion(), "1.10.") {
+		fail(errors.New("this kind of reference needs h5fuse built with libhdf5 1.12 or later"))
 	}
 	target := must(C.h5f_dereference(o.file.id, o.id, C.size_t(len(reference)), pointer(reference)))
 	if target == 0 {

@@ -1,0 +1,107 @@
+package cache
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+const testEntry = 1 << 20
+
+// TestMain seeds the property tests; -rapid.seed overrides it.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+// load fills an entry with its index, and reports whether it had to.
+func load(t testing.TB, c *Cache, index int64, size, bytesRead int) (loaded bool) {
+	entry, err := c.Obtain(Key{Index: index}, size)
+	if err != nil {
+		t.Error(err)
+		return false
+	}
+	defer entry.Release(bytesRead)
+	data := entry.Bytes()
+	if claimed := entry.Claim(1); claimed != 0 {
+		data[0], data[size-1], loaded = byte(index), byte(index), true
+		entry.Finish(claimed, nil)
+	}
+	if err := entry.Wait(1); err != nil || data[0] != byte(index) || data[size-1] != byte(index) {
+		t.Errorf("entry %d holds %d and %d: %v", index, data[0], data[size-1], err)
+	}
+	return loaded
+}
+
+func TestManyWaitersCauseOneLoadEvenPastTheBudget(t *testing.T) {
+	c := New(1)
+	var loads atomic.Int32
+	var readers sync.WaitGroup
+	for range 32 {
+		readers.Go(func() {
+			if load(t, c, 7, testEntry, 1) {
+				loads.Add(1)
+			}
+		})
+	}
+	if readers.Wait(); loads.Load() != 1 {
+		t.Errorf("%d loads, want 1", loads.Load())
+	}
+}
+
+func TestAFailedPartSpoilsNoOtherAndIsTriedAgain(t *testing.T) {
+	entry, err := New(testEntry).Obtain(Key{}, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	broken := errors.New("broken")
+	entry.Finish(entry.Claim(0b11), map[int]error{1: broken})
+	if good, bad := entry.Wait(0b01), entry.Wait(0b11); good != nil || !errors.Is(bad, broken) {
+		t.Errorf("got %v and %v", good, bad)
+	}
+	if again := entry.Claim(0b11); again != 0b10 {
+		t.Errorf("claimed %b, want only the failed part", again)
+	}
+}
+
+func TestTheLeastRecentlyUsedEntryGoesFirst(t *testing.T) {
+	c := New(2 * testEntry)
+	for _, index := range []int64{1, 2, 1, 3} {
+		load(t, c, index, testEntry, 1)
+	}
+	if load(t, c, 1, testEntry, 1) || !load(t, c, 2, testEntry, 1) {
+		t.Error("entry 1 should have outlived entry 2")
+	}
+}
+
+func TestAScanLeavesAnotherReadersEntry(t *testing.T) {
+	c := New(4 * testEntry)
+	load(t, c, 0, testEntry, 1)
+	for index := range int64(20) {
+		load(t, c, 1+index, testEntry, testEntry)
+	}
+	if load(t, c, 0, testEntry, 1) {
+		t.Error("the scan evicted it")
+	}
+}
+
+func TestMixedSizesStayWithinTheBudget(t *testing.T) {
+	sizes := []int{1, 5000, mappedFrom, 100_000, 700_001, testEntry}
+	rapid.Check(t, func(r *rapid.T) {
+		const budget = 3 * testEntry
+		c := New(budget)
+		for _, index := range rapid.SliceOf(rapid.Int64Range(0, 23)).Draw(r, "entries") {
+			load(t, c, index, sizes[int(index)%len(sizes)], 1)
+			if c.Used() > budget {
+				r.Fatalf("%d bytes used of %d", c.Used(), budget)
+			}
+		}
+	})
+}
