@@ -74,9 +74,7 @@ func (d *openDataset) storage() *Storage {
 	default:
 		s.Layout, s.Mappings = Virtual, d.mappings()
 	}
-	if d.types.Stored.Flat() {
-		s.Fill, s.FillJSON = d.fill()
-	}
+	s.Fill, s.FillJSON = d.fill()
 	return s
 }
 
@@ -118,19 +116,33 @@ func (d *openDataset) filters() []Filter {
 	return filters
 }
 
-// fill returns what unwritten storage reads as, and the writer's fill value as JSON.
+// fillStatus reports whether the writer chose a fill value, and whether unwritten storage reads as it.
+func (d *openDataset) fillStatus() (defined, applied bool) {
+	var status C.H5D_fill_value_t
+	var when C.H5D_fill_time_t
+	must(C.H5Pfill_value_defined(d.creation, &status))
+	must(C.H5Pget_fill_time(d.creation, &when))
+	return status == C.H5D_FILL_VALUE_USER_DEFINED, when != C.H5D_FILL_TIME_NEVER
+}
+
+// fill returns what unwritten storage of a flat type reads as, and the writer's fill value as JSON.
 func (d *openDataset) fill() (stored, asJSON []byte) {
-	var defined C.H5D_fill_value_t
-	must(C.H5Pfill_value_defined(d.creation, &defined))
-	if defined != C.H5D_FILL_VALUE_USER_DEFINED {
+	defined, applied := d.fillStatus()
+	if !defined {
 		return nil, nil
 	}
 	converted := make([]byte, d.types.Converted.Size)
 	must(C.H5Pget_fill_value(d.creation, d.converted, pointer(converted)))
-	var when C.H5D_fill_time_t
-	if must(C.H5Pget_fill_time(d.creation, &when)); when != C.H5D_FILL_TIME_NEVER {
+	defer d.reclaimOne(d.converted, converted)
+	if applied && d.types.Stored.Flat() {
 		stored = make([]byte, d.types.Stored.Size)
 		must(C.H5Pget_fill_value(d.creation, d.stored, pointer(stored)))
 	}
 	return stored, d.appendJSON(nil, d.types.Converted, converted)
+}
+
+func (d *openDataset) reclaimOne(id C.hid_t, element []byte) {
+	scalar := must(C.H5Screate(C.H5S_SCALAR))
+	defer release(scalar)
+	C.h5f_reclaim(id, scalar, pointer(element))
 }

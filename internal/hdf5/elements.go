@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"h5fuse/internal/dtype"
@@ -46,8 +47,8 @@ func (d *openDataset) elements(first, count int64, format Format) (rendered []by
 	memory := make([]byte, count*int64(t.Size))
 	space := must(C.H5Screate_simple(1, sizes([]int64{count}), nil))
 	defer release(space)
-	d.readRange(id, first, count, memory)
 	defer C.h5f_reclaim(id, space, pointer(memory))
+	d.readOrFill(id, first, count, memory, func(element []byte) { must(C.H5Pget_fill_value(d.creation, id, pointer(element))) })
 	rendered = scratch(0)
 	for i := range lengths {
 		helper.progress.steps.Add(1)
@@ -77,7 +78,8 @@ func (d *openDataset) elements(first, count int64, format Format) (rendered []by
 // storedSizes works out the rendered sizes of strings or sequences from their stored lengths.
 func (d *openDataset) storedSizes(t *dtype.Type, first int64, lengths []int64) {
 	stored := make([]byte, 4*len(lengths))
-	d.readRange(helper.lengthType, first, int64(len(lengths)), stored)
+	fillLength := sync.OnceValue(func() uint32 { return d.fillLength(t) })
+	d.readOrFill(helper.lengthType, first, int64(len(lengths)), stored, func(length []byte) { binary.LittleEndian.PutUint32(length, fillLength()) })
 	fileSize := helper.sources[helper.current].info.Size
 	for i := range lengths {
 		length := int64(binary.LittleEndian.Uint32(stored[4*i:]))
@@ -88,6 +90,60 @@ func (d *openDataset) storedSizes(t *dtype.Type, first int64, lengths []int64) {
 			lengths[i] = length * int64(t.Base.Size)
 		}
 	}
+}
+
+func (d *openDataset) fillLength(t *dtype.Type) uint32 {
+	element := make([]byte, t.Size)
+	must(C.H5Pget_fill_value(d.creation, d.stored, pointer(element)))
+	defer d.reclaimOne(d.stored, element)
+	if t.Class == dtype.Sequence {
+		return uint32(binary.NativeEndian.Uint64(element))
+	}
+	return uint32(len(stringValue(t, element)))
+}
+
+// readOrFill is readRange, but calls fill for each unwritten element if the writer chose a fill
+// value. libhdf5 1.10 fails on those, as it tries to write the value to the file's heap.
+func (d *openDataset) readOrFill(as C.hid_t, first, count int64, dst []byte, fill func(element []byte)) {
+	if defined, applied := d.fillStatus(); !defined || !applied {
+		d.readRange(as, first, count, dst)
+		return
+	}
+	elementBytes := int64(len(dst)) / count
+	for count > 0 {
+		written, run := d.writtenRun(first, count)
+		if written {
+			d.readRange(as, first, run, dst[:run*elementBytes])
+		}
+		for i := int64(0); !written && i < run; i++ {
+			fill(dst[i*elementBytes:][:elementBytes])
+		}
+		first, count, dst = first+run, count-run, dst[run*elementBytes:]
+	}
+}
+
+// writtenRun reports whether an element was written, and how many from it on, up to limit, are alike.
+func (d *openDataset) writtenRun(first, limit int64) (written bool, run int64) {
+	if d.chunk == nil {
+		return C.H5Dget_storage_size(d.id) > 0, limit
+	}
+	corner, ones, last := make([]int64, len(d.shape)), slices.Repeat([]int64{1}, len(d.shape)), len(d.shape)-1
+	for run < limit {
+		ChunkCorner(corner, d.shape, ones, first+run)
+		inChunk := min(d.shape[last]-corner[last], d.chunk[last]-corner[last]%d.chunk[last])
+		for axis := range corner {
+			corner[axis] -= corner[axis] % d.chunk[axis]
+		}
+		chunk, err := d.locateAt(corner)
+		if err != nil {
+			fail(err)
+		}
+		if run > 0 && written != (chunk.Size > 0) {
+			break
+		}
+		written, run = chunk.Size > 0, run+inChunk
+	}
+	return written, min(run, limit)
 }
 
 // readRange reads a row-major range of elements, as a few boxes.

@@ -18,11 +18,11 @@ func (g *Group) linkNode(base string, link hdf5.Link) (Node, error) {
 	symlink := &Symlink{name: newName(&g.name, base, g.origin)}
 	if link.Kind == hdf5.SoftLink && g.place.File == g.top().place.File {
 		// All of this file is in the tree, so the path can be passed on without a look at its target.
-		up := 0
-		for ancestor := g; ancestor.above != nil && strings.HasPrefix(link.Path, "/"); ancestor = ancestor.above {
-			up++
+		start, up := g, 0
+		for start.above != nil && strings.HasPrefix(link.Path, "/") {
+			start, up = start.above, up+1
 		}
-		if symlink.Target = relativePath(up, hdf5.SplitPath(link.Path)); len(symlink.Target) <= maxTarget {
+		if symlink.Target = relativePath(up, start.shownPath(hdf5.SplitPath(link.Path))); len(symlink.Target) <= maxTarget {
 			return symlink, nil
 		}
 	}
@@ -55,20 +55,35 @@ func (g *Group) pathTo(target hdf5.Place) string {
 	for ancestor, up := g, 0; ancestor != nil; ancestor, up = ancestor.above, up+1 {
 		depth := len(ancestor.place.Path)
 		if ancestor.place.File == target.File && depth <= len(target.Path) && slices.Equal(ancestor.place.Path, target.Path[:depth]) {
-			return relativePath(up, target.Path[depth:])
+			return relativePath(up, ancestor.shownPath(target.Path[depth:]))
 		}
 	}
 	return ""
 }
 
-func relativePath(up int, down []string) string {
-	steps := slices.Repeat([]string{".."}, up)
-	for _, name := range down {
-		if needsRewriting(name) {
-			name = rewritten(name, 0)
+// shownPath turns the names of a path from g into those that the tree shows. A rewritten name
+// depends on its siblings; where those cannot be had, the path dangles anyway.
+func (g *Group) shownPath(path []string) []string {
+	shown := slices.Clone(path)
+	for i, name := range path {
+		if !needsRewriting(name) {
+			continue
 		}
-		steps = append(steps, name)
+		shown[i] = rewritten(name, 0)
+		parent, err := g.tree.helpers.Follow(g.place, hdf5.Link{Kind: hdf5.SoftLink, Path: strings.Join(path[:i], "/")})
+		if err != nil {
+			continue
+		}
+		siblings, _ := g.tree.helpers.Links(parent.Ref)
+		if at := slices.IndexFunc(siblings, func(link hdf5.Link) bool { return link.Name == name }); at >= 0 {
+			shown[i] = shownNames(siblings)[at]
+		}
 	}
+	return shown
+}
+
+func relativePath(up int, down []string) string {
+	steps := append(slices.Repeat([]string{".."}, up), down...)
 	if len(steps) == 0 {
 		return "."
 	}
