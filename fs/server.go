@@ -66,8 +66,8 @@ func Mount(dir string, root tree.Dir, options Options) (unmounted <-chan struct{
 		server.Serve()
 		close(done)
 	}()
-	// This fails only if somebody has unmounted already, which done then tells.
-	_ = server.WaitMount()
+	// The kernel's first request has been answered already. WaitMount is left out on purpose: it opens
+	// a file in the mount, and a daemon killed at that moment waits for itself for ever.
 	return done, nil
 }
 
