@@ -86,11 +86,16 @@ func (c *Cache) Return(data []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.memory.put(data)
-	c.memory.trim(0)
+	c.memory.trim(0, 0)
 }
 
 func (c *Cache) allocate(size int) ([]byte, error) {
-	for !c.memory.makeRoom(size) && (c.evictFrom(c.spent) || c.evictFrom(c.recent)) {
+	// Some free buffers of other sizes are spared, or two sizes in use would keep unmapping each other's.
+	for !c.memory.makeRoom(size, c.memory.budget/8) {
+		if !c.evictFrom(c.spent) && !c.evictFrom(c.recent) {
+			c.memory.makeRoom(size, 0)
+			break
+		}
 	}
 	return c.memory.get(size)
 }

@@ -21,9 +21,9 @@ const (
 
 // memory hands out buffers and keeps count of them. Freed ones wait for reuse, and count as used.
 type memory struct {
-	budget, used int64
-	free         map[int][][]byte // by capacity
-	uncut        []byte           // the rest of the last mapping
+	budget, used, idle int64
+	free               map[int][][]byte // by capacity
+	uncut              []byte           // the rest of the last mapping
 }
 
 // capacityFor rounds a size up, by a sixteenth at most, so that similar sizes share buffers.
@@ -42,19 +42,20 @@ func costOf(capacity int) int64 {
 	return int64(capacity)
 }
 
-// makeRoom reports whether get(size) would stay within the budget, once unused buffers are gone.
-func (m *memory) makeRoom(size int) bool {
+// makeRoom reports whether get(size) would stay within the budget, once it has unmapped
+// what it must of the free buffers beyond spared bytes.
+func (m *memory) makeRoom(size int, spared int64) bool {
 	capacity := capacityFor(size)
 	if len(m.free[capacity]) > 0 && m.used <= m.budget {
 		return true
 	}
-	return m.trim(costOf(capacity))
+	return m.trim(costOf(capacity), spared)
 }
 
 // trim unmaps free buffers until there is room for extra bytes, and reports whether there is.
-func (m *memory) trim(extra int64) bool {
+func (m *memory) trim(extra, spared int64) bool {
 	for capacity := range m.free {
-		for len(m.free[capacity]) > 0 && m.used+extra > m.budget {
+		for len(m.free[capacity]) > 0 && m.used+extra > m.budget && m.idle > spared {
 			unmap(m.pop(capacity))
 			m.used -= costOf(capacity)
 		}
@@ -64,6 +65,7 @@ func (m *memory) trim(extra int64) bool {
 
 func (m *memory) pop(capacity int) []byte {
 	buffers := m.free[capacity]
+	m.idle -= int64(capacity)
 	if m.free[capacity] = buffers[:len(buffers)-1]; len(buffers) == 1 {
 		delete(m.free, capacity)
 	}
@@ -100,6 +102,7 @@ func (m *memory) put(buffer []byte) {
 		m.used -= costOf(capacity)
 	} else {
 		m.free[capacity] = append(m.free[capacity], buffer[:capacity])
+		m.idle += int64(capacity)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"h5fuse/internal/tree"
 )
@@ -39,6 +40,29 @@ func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, dst []byte) (fuse.
 	f.reads.Add(1)
 	f.bytesRead.Add(int64(n))
 	return fuse.ReadResultData(dst[:n]), fuse.OK
+}
+
+func (f *fileSystem) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
+	file := f.files.get(in.Fh)
+	size, _ := file.node.Size()
+	offset, err := int64(in.Offset), error(nil)
+	switch sparse, hasHoles := file.handle.(tree.Sparse); {
+	case offset < 0 || offset >= size:
+		err = io.EOF
+	case hasHoles && in.Whence == unix.SEEK_DATA:
+		offset, err = sparse.SeekData(offset)
+	case hasHoles:
+		offset, err = sparse.SeekHole(offset)
+	case in.Whence == unix.SEEK_HOLE:
+		offset = size
+	}
+	if errors.Is(err, io.EOF) {
+		return fuse.Status(unix.ENXIO)
+	} else if err != nil {
+		return f.failed(file.node.Path(), err)
+	}
+	out.Offset = uint64(offset)
+	return fuse.OK
 }
 
 func (f *fileSystem) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {

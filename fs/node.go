@@ -14,6 +14,9 @@ import (
 // forever is how long the kernel may keep what cannot change.
 const forever = 365 * 24 * time.Hour
 
+// maxCompression is about the best that deflate can do. A dataset beyond it is mostly holes.
+const maxCompression = 1000
+
 // failed reports an error and returns its errno.
 func (f *fileSystem) failed(path string, err error) fuse.Status {
 	if errors.Is(err, tree.ErrNoEntry) {
@@ -56,7 +59,11 @@ func describe(node tree.Node, attr *fuse.Attr) time.Duration {
 	case *tree.Symlink:
 		attr.Mode, attr.Size = attr.Mode|0o777, uint64(len(node.Target))
 	}
-	attr.Blocks = (attr.Size + 511) / 512
+	occupied := attr.Size
+	if stored := uint64(origin.Size); stored > 0 && occupied/stored > maxCompression && occupied > 1<<30 {
+		occupied = stored // cp and tar look for holes only in a file with fewer blocks than its size needs
+	}
+	attr.Blocks = (occupied + 511) / 512
 	return valid
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -12,12 +13,14 @@ import (
 	"h5fuse/internal/hdf5"
 )
 
-const (
-	// localEntryBytes of small chunks make one task: enough to hide the cost of scheduling it.
-	localEntryBytes = 128 << 10
-	// localGap may lie between chunks that share a pread. It spans a node of the chunk index.
-	localGap = 8 << 10
-)
+// reach says how a file is best read.
+type reach struct {
+	entryBytes int64 // of small chunks make one task
+	gap        int64 // may lie between chunks that are read together
+}
+
+// localReach has tasks long enough to hide the cost of scheduling, and spans a node of the chunk index.
+var localReach = reach{entryBytes: 128 << 10, gap: 8 << 10}
 
 // chunks loads the decoded chunks of one dataset.
 type chunks struct {
@@ -31,6 +34,9 @@ type chunks struct {
 	pipeline *decode.Pipeline
 	swap     decode.TypeMap
 	helped   *gate
+	fill     []byte // as served
+	reach    reach
+	variants sync.Map // cache.Key.Variant by slabShape
 }
 
 // chunkBytes is the size of a decoded chunk, if that is within the limit.
@@ -56,20 +62,45 @@ func (e *Engine) newChunks(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Stor
 	for i, filter := range storage.Filters {
 		filters[i] = decode.Filter{ID: filter.ID, Params: filter.Params}
 	}
-	perEntry := e.cellsPerEntry(size, localEntryBytes)
+	fill := slices.Clone(storage.Fill)
+	swap.Apply(fill)
+	perEntry := e.cellsPerEntry(size, localReach.entryBytes)
 	return &chunks{
 		engine: e, ref: ref, shape: object.Shape, storage: storage, size: size, perEntry: perEntry, swap: swap,
 		index: newIndex(e, ref, count, size, perEntry), pipeline: decode.NewPipeline(filters, int(size)), helped: e.helperGate(),
+		fill: fill, reach: localReach,
 	}, nil
 }
 
-// selected returns the store of a selection of the dataset.
-func (c *chunks) selected(elementBytes int64, selection []Range) store {
+func (c *chunks) key() cache.Key {
 	key := cache.Key{File: c.ref.File.Info().ID, Object: c.ref.Addr, Variant: storedChunks}
 	if !c.swap.Identity() {
 		key.Variant = swappedChunks
 	}
-	return &tiled{c.engine, newGrid(c.shape, c.storage.Chunk, elementBytes, selection), key, c.perEntry, c}
+	return key
+}
+
+// whole returns the store of the whole dataset.
+func (c *chunks) whole(elementBytes int64) store {
+	g := newGrid(c.shape, c.storage.Chunk, elementBytes, wholeRanges(c.shape))
+	var s store = direct{chunks: c, grid: g}
+	if len(c.storage.Filters) > 0 || !c.swap.Identity() || !g.suitsDirect() {
+		s = c.cached(g)
+	}
+	if zeros(c.fill) {
+		return withHoles{s, c.seeker(g)}
+	}
+	return s
+}
+
+// cached returns the store of a grid of the dataset's chunks.
+func (c *chunks) cached(g *grid) store {
+	t := &tiled{c.engine, g, c.key(), c.perEntry, c}
+	// Reading ahead takes two rows, in three quarters of the cache.
+	if row := t.pace().memory; row > c.engine.options.CacheBytes/8*3 {
+		return c.slabbed(g, row)
+	}
+	return t
 }
 
 // job is one chunk to decode.
@@ -86,10 +117,10 @@ func (c *chunks) prepare(entry int64, parts cache.Parts) (load, error) {
 	if err != nil {
 		return load{}, fmt.Errorf("chunk %v: %w", c.corner(first), err)
 	}
-	admission := c.engine.local
+	var admission *gate
 	for part := range parts.All() {
-		if c.needsHelper(first+int64(part), located[part]) {
-			admission = c.helped
+		if admission != c.helped {
+			admission = c.gateFor(first+int64(part), located[part])
 		}
 	}
 	return load{gate: admission, bytes: c.workingBytes(), run: func(parts cache.Parts, dst []byte) (failures map[int]error) {
@@ -131,7 +162,7 @@ func (c *chunks) decodeAll(jobs []job) {
 				j.err = c.decodeInHelper(j)
 				break
 			}
-			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, localGap) && c.check(&rest[n]) == nil && !c.needsHelper(rest[n].number, rest[n].Chunk) {
+			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, c.reach.gap) && c.check(&rest[n]) == nil && !c.needsHelper(rest[n].number, rest[n].Chunk) {
 				n++
 			}
 			c.decodeRun(rest[:n])
@@ -184,6 +215,13 @@ func (c *chunks) decodeRun(jobs []job) {
 
 func (c *chunks) needsHelper(number int64, stored hdf5.Chunk) bool {
 	return stored.Size > 0 && !c.pipeline.Handles(c.mask(number, stored))
+}
+
+func (c *chunks) gateFor(number int64, stored hdf5.Chunk) *gate {
+	if c.needsHelper(number, stored) {
+		return c.helped
+	}
+	return c.engine.local
 }
 
 func (c *chunks) decodeInHelper(j *job) error {

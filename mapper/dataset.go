@@ -80,6 +80,13 @@ func (d *Dataset) Estimate() (size int64, exact bool) {
 	return size, exact
 }
 
+// Prefetch starts to load the whole of a small, flat dataset into the cache.
+func (d *Dataset) Prefetch() {
+	if pace := d.store.pace(); d.size > 0 && pace.stride > 0 && max(d.size, pace.memory) <= d.engine.options.CacheBytes/64 {
+		d.store.prefetch(0, d.size)
+	}
+}
+
 // ReadAt implements io.ReaderAt. It does not read ahead; a Stream does.
 func (d *Dataset) ReadAt(dst []byte, offset int64) (int, error) {
 	if offset < 0 {

@@ -11,8 +11,10 @@ import (
 
 // Options configure an Engine.
 type Options struct {
-	CacheBytes    int64 // cached and prefetched data together
-	Workers       int   // concurrent decodes
+	CacheBytes    int64  // cached and prefetched data together
+	Workers       int    // concurrent decodes
+	SpillDir      string // where rows of chunks that exceed the cache are kept
+	SpillBytes    int64
 	MaxChunkBytes int64 // a dataset with larger decoded chunks is refused
 	StoredTypes   bool  // serve fixed-size types as stored, without swapping or conversion
 	FillMissing   bool  // give the fill value where a virtual dataset's source is missing
@@ -23,6 +25,7 @@ type Engine struct {
 	options Options
 	helpers *hdf5.Pool
 	cache   *cache.Cache
+	spill   *cache.Spill
 	pages   *indexPages
 	workers chan *worker
 	local   *gate // admits loads from local files
@@ -36,6 +39,7 @@ type Engine struct {
 func NewEngine(helpers *hdf5.Pool, options Options) *Engine {
 	e := &Engine{
 		options: options, helpers: helpers, cache: cache.New(options.CacheBytes), pages: newIndexPages(),
+		spill:   cache.NewSpill(options.SpillDir, options.SpillBytes),
 		workers: make(chan *worker, options.Workers), local: newGate(options.Workers, loadBudget(options), nil),
 		helped: newGate(helpers.Capacity(), loadBudget(options), nil),
 	}

@@ -174,7 +174,6 @@ func scatter(dst, cell []byte, axes []axis, counts []int64, out, in int64) int {
 // row describes the cells that a sequential read has open at once: it crosses them all before it
 // finishes any.
 type row struct {
-	axis     int   // the first along which a cell holds several selected positions
 	outBytes int64 // that the row yields
 	cells    int64
 	spread   int64 // from its first cell's number to its last's
@@ -185,15 +184,23 @@ func (g *grid) row() row {
 	for first < len(g.axes)-1 && g.axes[first].perCell() == 1 {
 		first++
 	}
-	r := row{axis: first, outBytes: g.axes[first].perCell() * g.axes[first].outStride, cells: 1, spread: 1}
-	for _, a := range g.axes[first+1:] {
-		from, _, _ := a.locate(0)
-		to, _, _ := a.locate(a.Count - 1)
-		span := max(to-from, from-to)
-		r.cells, r.spread = r.cells*min(a.Count, span+1), r.spread+span*a.numberStride
-	}
+	r := row{outBytes: g.axes[first].perCell() * g.axes[first].outStride}
+	r.cells, r.spread = g.across(first)
 	return r
 }
 
-// perCell is the most selected positions that one cell holds.
-func (a *axis) perCell() int64 { return min(a.Count, ceilDiv(a.cell, max(a.Step, -a.Step))) }
+// across counts the cells that one position on an axis and on those before it touches.
+func (g *grid) across(axis int) (cells, spread int64) {
+	cells, spread = 1, 1
+	for _, a := range g.axes[axis+1:] {
+		from, _, _ := a.locate(0)
+		to, _, _ := a.locate(a.Count - 1)
+		span := max(to-from, from-to)
+		cells, spread = cells*min(a.Count, span+1), spread+span*a.numberStride
+	}
+	return cells, spread
+}
+
+// perCell and perChunk are the most selected positions that one cell and one chunk hold.
+func (a *axis) perCell() int64  { return min(a.Count, ceilDiv(a.cell, max(a.Step, -a.Step))) }
+func (a *axis) perChunk() int64 { return min(a.Count, ceilDiv(a.chunk, max(a.Step, -a.Step))) }

@@ -56,9 +56,11 @@ func (o opening) stored(swap decode.TypeMap) (store, error) {
 		if err != nil {
 			return nil, err
 		}
-		return c.selected(elementBytes, wholeRanges(o.object.Shape)), nil
+		return c.whole(elementBytes), nil
 	case storage.Allocated:
 		err = errors.New("the contiguous storage is damaged: it is smaller than the dataset")
+	case zeros(storage.Fill):
+		return withHoles{repeated{}, uniform(false)}, nil
 	default:
 		plain = repeated{pattern: storage.Fill}
 	}

@@ -16,18 +16,20 @@ import (
 
 // readFlags are the flags of every command that reads a source.
 type readFlags struct {
-	cache, maxChunk size
-	workers         workerCount
-	types, missing  choice
-	allowExternal   []string
+	cache, spill, maxChunk size
+	workers                workerCount
+	types, missing         choice
+	allowExternal          []string
 }
 
 func (f *readFlags) register(flags *pflag.FlagSet) {
 	f.cache, f.maxChunk, f.workers = defaultCache(), 2<<30, workerCount(runtime.GOMAXPROCS(0))
+	f.spill = 64 << 30
 	f.types = choice{"native", []string{"native", "stored"}}
 	f.missing = choice{"error", []string{"error", "fill"}}
 	flags.Var(&f.missing, "missing", "what a virtual dataset gives where its source is missing")
 	flags.Var(&f.cache, "cache", "memory for cached and prefetched data, such as 512MiB or 2G")
+	flags.Var(&f.spill, "spill", "disk space in TMPDIR for chunk shapes that defeat the cache; 0 for none")
 	flags.Var(&f.workers, "workers", "chunks to decode at once")
 	flags.Var(&f.types, "types", "serve numbers little-endian in standard types, or as stored")
 	flags.Var(&f.maxChunk, "max-chunk", "refuse datasets whose decoded chunks are larger")

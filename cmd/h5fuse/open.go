@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"runtime"
 
 	"h5fuse/internal/hdf5"
@@ -34,6 +36,8 @@ func (f *readFlags) open(name, mountPoint string, options tree.Options) (*opened
 	o := &opened{scope: scope, helpers: hdf5.NewPool(int(f.workers))}
 	o.engine = mapper.NewEngine(o.helpers, mapper.Options{
 		CacheBytes: int64(f.cache), Workers: int(f.workers), MaxChunkBytes: int64(f.maxChunk),
+		// /tmp is often memory, which is what spilling is meant to save.
+		SpillDir: cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), SpillBytes: int64(f.spill),
 		StoredTypes: f.types.value == "stored", FillMissing: f.missing.value == "fill",
 	})
 	if o.root, err = o.openRoot(name, tree.New(o.helpers, o.engine, options)); err != nil {

@@ -119,6 +119,15 @@ func (p *Pool) Locate(dataset Ref, first, count int64) ([]Chunk, error) {
 	return answer.Chunks, nil
 }
 
+// Census returns the numbers of all written chunks in order, or fails if they are too many.
+func (p *Pool) Census(dataset Ref) ([]int64, error) {
+	answer, err := p.ask(dataset, request{Op: opCensus})
+	if err != nil {
+		return nil, err
+	}
+	return answer.Numbers, nil
+}
+
 // ReadChunk has libhdf5 decode a chunk, into elements of the stored type.
 func (p *Pool) ReadChunk(dataset Ref, number int64, dst []byte) error {
 	req := request{Op: opReadChunk, Addr: dataset.Addr, First: number}

@@ -118,6 +118,8 @@ func serve(req *request, answer *reply) (payload []byte) {
 		answer.Size = int64(C.H5Dget_storage_size(object.id))
 	case opLocate:
 		answer.Chunks = object.dataset().locate(req.First, req.Count)
+	case opCensus:
+		answer.Numbers = object.dataset().census()
 	case opReadChunk:
 		payload = object.dataset().readChunk(req.First)
 	case opConvert:

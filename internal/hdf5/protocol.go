@@ -32,6 +32,7 @@ const (
 	opStoredSize
 	opAttributes
 	opLocate
+	opCensus
 	opReadChunk
 	opConvert
 	opElements

@@ -14,6 +14,7 @@ import (
 type Dataset struct {
 	name
 	tree   *Tree
+	group  *Group
 	ref    hdf5.Ref
 	object hdf5.Object
 
@@ -50,6 +51,7 @@ func (d *Dataset) Size() (int64, bool) {
 
 // Open implements File.
 func (d *Dataset) Open() (Handle, error) {
+	d.group.used(d.base, datasetsAhead)
 	data, err := d.data()
 	if err != nil {
 		return nil, err

@@ -24,6 +24,7 @@ type Group struct {
 	above *Group // nil for the root of a file that no link led to
 	place hdf5.Place
 
+	walk    walk
 	listing sync.Mutex // held while the group is being listed
 
 	mu       sync.Mutex
@@ -53,7 +54,7 @@ func (g *Group) child(name string) (Node, error) {
 	list := g.lookups == lookupsBeforeListing || looksRewritten(name)
 	g.mu.Unlock()
 	if !known && list {
-		if _, err := g.List(); err == nil {
+		if _, err := g.list(); err == nil {
 			return g.child(name)
 		}
 	}
@@ -108,6 +109,13 @@ func (g *Group) remember(name string, node Node) Node {
 
 // List implements Dir.
 func (g *Group) List() ([]Entry, error) {
+	if g.above != nil {
+		g.above.used(g.base, groupsAhead)
+	}
+	return g.list()
+}
+
+func (g *Group) list() ([]Entry, error) {
 	g.listing.Lock()
 	defer g.listing.Unlock()
 	if g.listed {
@@ -191,7 +199,7 @@ func (g *Group) nodeFor(base string, place hdf5.Place, object hdf5.Object) Node 
 		}
 		return &Group{name: at, tree: g.tree, above: g, place: place}
 	}
-	dataset := &Dataset{name: at, tree: g.tree, ref: place.Ref, object: object}
+	dataset := &Dataset{name: at, tree: g.tree, group: g, ref: place.Ref, object: object}
 	if object.Links > 1 {
 		shared, _ := g.tree.linked.LoadOrStore(linkedKey{g.top(), place.Ref}, dataset)
 		return shared.(*Dataset)

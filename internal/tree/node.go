@@ -51,6 +51,12 @@ type Handle interface {
 	io.Closer
 }
 
+// Sparse is a Handle that can skip holes. Both methods return io.EOF where lseek gives ENXIO.
+type Sparse interface {
+	SeekData(offset int64) (int64, error)
+	SeekHole(offset int64) (int64, error)
+}
+
 // Attributed is a node with extended attributes.
 type Attributed interface {
 	Xattrs() ([]Xattr, error)
