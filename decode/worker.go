@@ -2,15 +2,13 @@ package decode
 
 import (
 	"fmt"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // Worker holds codec state for one goroutine at a time. The zero value is
 // ready, and it needs no closing.
 type Worker struct {
 	inflater    *inflater
-	zstd        *zstd.Decoder
+	zstd        *zstdDecoder
 	bitRows     []byte // one block of bitshuffle, between its two stages
 	maskedSteps []step
 }
