@@ -32,15 +32,37 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 // Read ignores interrupts: any signal to the reader sends one, and others may wait for the same chunks.
 func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, dst []byte) (fuse.ReadResult, fuse.Status) {
 	file := f.files.get(in.Fh)
+	if lender, ok := file.handle.(tree.Lender); ok {
+		if data, release := lender.Lend(int64(in.Offset), int64(in.Size)); data != nil {
+			f.count(len(data))
+			return &lentBytes{[1][]byte{data}, release}, fuse.OK
+		}
+	}
 	n, err := file.handle.ReadAt(dst[:in.Size], int64(in.Offset))
 	// The kernel takes a short reply for the end of the file, so a partial failure is a failure.
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, f.failed(file.node.Path(), err)
 	}
-	f.reads.Add(1)
-	f.bytesRead.Add(int64(n))
+	f.count(n)
 	return fuse.ReadResultData(dst[:n]), fuse.OK
 }
+
+func (f *fileSystem) count(bytesRead int) {
+	f.reads.Add(1)
+	f.bytesRead.Add(int64(bytesRead))
+}
+
+// lentBytes is a reply that the kernel copies straight out of the cache. Having Slices is what makes
+// go-fuse call Done after the write and not before.
+type lentBytes struct {
+	data    [1][]byte
+	release func()
+}
+
+func (l *lentBytes) Slices() ([][]byte, fuse.Status)    { return l.data[:], fuse.OK }
+func (l *lentBytes) Bytes([]byte) ([]byte, fuse.Status) { return l.data[0], fuse.OK }
+func (l *lentBytes) Size() int                          { return len(l.data[0]) }
+func (l *lentBytes) Done()                              { l.release() }
 
 func (f *fileSystem) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
 	file := f.files.get(in.Fh)

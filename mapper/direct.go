@@ -30,27 +30,6 @@ func (g *grid) suitsDirect() bool {
 	return pieces <= fewPieces || len(g.axes) == 1
 }
 
-// span is the bytes from a piece's first to its last in its cell, and size those that belong to it.
-func (p *plan) span(part piece) (span, size int64) {
-	span, size = 1, 1
-	for i, a := range p.grid.axes {
-		count := p.counts[part.counts+i]
-		span, size = span+(count-1)*a.inStride, size*count
-	}
-	return span, size
-}
-
-// contiguous reports whether a piece is one run in the read, too.
-func (p *plan) contiguous(part piece) bool {
-	span, size := p.span(part)
-	for i, a := range p.grid.axes {
-		if p.counts[part.counts+i] > 1 && a.inStride != a.outStride {
-			return false
-		}
-	}
-	return span == size
-}
-
 func (d direct) read(dst []byte, offset int64) error {
 	return d.grid.eachPlan(offset, int64(len(dst)), func(p *plan, skipped int64) error {
 		stored := make([]hdf5.Chunk, len(p.pieces)) // where each piece lies
@@ -93,7 +72,7 @@ func (d direct) locate(p *plan, part piece, chunk hdf5.Chunk) (hdf5.Chunk, error
 		return chunk, fmt.Errorf("the chunk index is damaged: %d bytes are stored for a chunk of %d", chunk.Size, d.chunks.size)
 	}
 	chunk.Offset += part.in
-	chunk.Size, _ = p.span(part)
+	chunk.Size = p.span(part)
 	return chunk, d.chunks.ref.File.Info().CheckRange(chunk.Offset, chunk.Size)
 }
 
@@ -103,7 +82,7 @@ func (d direct) readRun(dst []byte, p *plan, pieces []piece, stored []hdf5.Chunk
 	size := last.Offset + last.Size - start
 	load := func(buffer []byte) error { return d.chunks.ref.File.Read(buffer, start) }
 	if last.Size == 0 {
-		size, _ = p.span(pieces[0])
+		size = p.span(pieces[0])
 		load = func(buffer []byte) error { return repeated{pattern: d.chunks.fill}.read(buffer, pieces[0].in) }
 	}
 	if len(pieces) == 1 && p.contiguous(pieces[0]) {

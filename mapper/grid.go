@@ -150,6 +150,28 @@ func (p *plan) cover(depth int, from, to int64, at piece) {
 	}
 }
 
+// span is the bytes from a piece's first to its last in its cell, if no step is negative.
+func (p *plan) span(part piece) int64 {
+	span := int64(1)
+	for i, a := range p.grid.axes {
+		span += (p.counts[part.counts+i] - 1) * a.inStride * a.Step
+	}
+	return span
+}
+
+// contiguous reports whether a piece is one run, both in its cell and in the read.
+func (p *plan) contiguous(part piece) bool {
+	size := int64(1)
+	for i, a := range slices.Backward(p.grid.axes) {
+		count := p.counts[part.counts+i]
+		if count > 1 && (a.inStride*a.Step != size || a.outStride != size) {
+			return false
+		}
+		size *= count
+	}
+	return true
+}
+
 // scatter copies a piece from its cell to its place in dst, and returns its size.
 func (p *plan) scatter(dst, cell []byte, part piece) int {
 	return scatter(dst, cell, p.grid.axes, p.counts[part.counts:][:len(p.box)], part.out, part.in)

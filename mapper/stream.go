@@ -17,7 +17,7 @@ const (
 	// maxPatience bounds what a history of abandoned runs may add to that.
 	maxPatience = 64 << 20
 	// aheadPerWorker keeps a worker busy while the reader is off the processor.
-	aheadPerWorker = 8 << 20
+	aheadPerWorker = 4 << 20
 )
 
 // Stream is one reader's handle on a dataset. It watches the reads, and loads ahead of those that
@@ -69,10 +69,27 @@ func (d *Dataset) Stream() (*Stream, error) {
 
 // ReadAt implements io.ReaderAt.
 func (s *Stream) ReadAt(dst []byte, offset int64) (int, error) {
-	if s.pace.stride > 0 && offset >= 0 && offset < s.size {
-		s.observe(offset, int64(len(dst)))
-	}
+	s.observe(offset, int64(len(dst)))
 	return s.dataset.ReadAt(dst, offset)
+}
+
+// Lend is a read without a copy. It returns nil unless the bytes lie in one piece in the cache.
+// They stay valid until release is called.
+func (s *Stream) Lend(offset, size int64) (data []byte, release func()) {
+	inner := s.dataset.store
+	if sparse, ok := inner.(withHoles); ok {
+		inner = sparse.store
+	}
+	t, ok := inner.(*tiled)
+	if !ok || offset < 0 || size < 1 || size > s.size-offset {
+		return nil, nil
+	}
+	data, entry := t.lend(offset, size)
+	if data == nil {
+		return nil, nil
+	}
+	s.observe(offset, size)
+	return data, func() { entry.Release(len(data)) }
 }
 
 // Close stops reading ahead.
@@ -90,6 +107,9 @@ func (s *Stream) Close() error {
 }
 
 func (s *Stream) observe(offset, size int64) {
+	if s.pace.stride == 0 || offset < 0 || offset >= s.size {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r := s.runAt(offset)

@@ -50,6 +50,27 @@ func (t *tiled) read(dst []byte, offset int64) error {
 	})
 }
 
+func (t *tiled) lend(offset, size int64) (data []byte, entry *cache.Entry) {
+	if size > t.grid.planLimit() {
+		return nil, nil
+	}
+	_ = t.grid.eachPlan(offset, size, func(p *plan, _ int64) error {
+		if len(p.pieces) > 1 || !p.contiguous(p.pieces[0]) {
+			return nil
+		}
+		t.eachEntry(p, func(want wanted, pieces []piece) {
+			if entry = t.engine.cache.Find(want.key); entry != nil && entry.Has(want.parts) {
+				t.engine.hits.Add(1)
+				data = entry.Bytes()[pieces[0].cell%t.perEntry*t.grid.cellBytes+pieces[0].in:][:size]
+			} else if entry != nil {
+				entry.Release(0)
+			}
+		})
+		return nil
+	})
+	return data, entry
+}
+
 func (t *tiled) prefetch(offset, size int64) {
 	_ = t.grid.eachPlan(offset, size, func(p *plan, _ int64) error {
 		t.eachEntry(p, func(want wanted, _ []piece) { t.engine.prefetch(want) })

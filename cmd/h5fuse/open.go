@@ -18,12 +18,16 @@ import (
 // slot for a while, and requests should not queue behind it.
 const spareProcs = 4
 
+// startProfile does something only in a build with the profile tag.
+var startProfile = func() (stop func()) { return func() {} }
+
 // opened is a source with all that serves it.
 type opened struct {
-	root    tree.Dir
-	scope   *source.Scope
-	helpers *hdf5.Pool
-	engine  *mapper.Engine
+	root        tree.Dir
+	scope       *source.Scope
+	helpers     *hdf5.Pool
+	engine      *mapper.Engine
+	stopProfile func()
 }
 
 // open opens a source, which the caller must close. The mount point may be empty.
@@ -33,7 +37,7 @@ func (f *readFlags) open(name, mountPoint string, options tree.Options) (*opened
 	if err != nil {
 		return nil, fmt.Errorf("--allow-external: %w", err)
 	}
-	o := &opened{scope: scope, helpers: hdf5.NewPool(int(f.workers))}
+	o := &opened{scope: scope, helpers: hdf5.NewPool(int(f.workers)), stopProfile: startProfile()}
 	o.engine = mapper.NewEngine(o.helpers, mapper.Options{
 		CacheBytes: int64(f.cache), Workers: int(f.workers), MaxChunkBytes: int64(f.maxChunk),
 		// /tmp is often memory, which is what spilling is meant to save.
@@ -58,4 +62,7 @@ func (o *opened) openRoot(name string, names *tree.Tree) (tree.Dir, error) {
 	return names.OpenFile(file)
 }
 
-func (o *opened) close() { o.helpers.Close() }
+func (o *opened) close() {
+	o.stopProfile()
+	o.helpers.Close()
+}

@@ -51,6 +51,11 @@ type Handle interface {
 	io.Closer
 }
 
+// Lender is a Handle that can sometimes give bytes without copying them. Otherwise it returns nil.
+type Lender interface {
+	Lend(offset, size int64) (data []byte, release func())
+}
+
 // Sparse is a Handle that can skip holes. Both methods return io.EOF where lseek gives ENXIO.
 type Sparse interface {
 	SeekData(offset int64) (int64, error)
