@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/source"
@@ -17,6 +18,9 @@ import (
 // spareProcs are scheduler slots beyond the workers'. A call into a codec or the kernel keeps its
 // slot for a while, and requests should not queue behind it.
 const spareProcs = 4
+
+// gcPercent trades a little time for memory. The heap is mostly the tree; data lies outside it.
+const gcPercent = 50
 
 // startProfile does something only in a build with the profile tag.
 var startProfile = func() (stop func()) { return func() {} }
@@ -33,6 +37,7 @@ type opened struct {
 // open opens a source, which the caller must close. The mount point may be empty.
 func (f *readFlags) open(name, mountPoint string, options tree.Options) (*opened, error) {
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), int(f.workers)) + spareProcs)
+	debug.SetGCPercent(gcPercent)
 	scope, err := source.NewScope(f.allowExternal, mountPoint)
 	if err != nil {
 		return nil, fmt.Errorf("--allow-external: %w", err)

@@ -9,8 +9,11 @@ import (
 	"time"
 )
 
-// censusTime bounds a census, since libhdf5 walks the index from its start for each chunk.
-const censusTime = 3 * time.Second
+// A census is bounded, since libhdf5 walks the index from its start for each chunk.
+const (
+	censusChunks = 1 << 14
+	censusTime   = 3 * time.Second
+)
 
 var errNoCensus = errors.New("the written chunks cannot be listed")
 
@@ -21,6 +24,9 @@ func (d *openDataset) census() []int64 {
 	defer release(space)
 	var count C.hsize_t
 	must(C.H5Dget_num_chunks(d.id, space, &count))
+	if count > censusChunks {
+		fail(errNoCensus)
+	}
 	var numbers []int64
 	corner := make([]int64, C.H5S_MAX_RANK+1)[:len(d.shape)]
 	for start := time.Now(); len(numbers) < int(count); {
