@@ -3,7 +3,7 @@ BINARY ?= bin/h5fuse
 
 export CGO_ENABLED := 1
 
-.PHONY: build demo test build-hdf5-2 test-hdf5-2 lint clean
+.PHONY: build demo test bench build-hdf5-2 test-hdf5-2 lint clean
 
 build:
 	@scripts/install-packages build
@@ -15,6 +15,10 @@ demo: build
 test:
 	@scripts/install-packages build test
 	go test -race ./...
+
+bench: build
+	@prefix=$$(scripts/conda-env bench 'python>=3.12' h5py hdf5plugin numpy matplotlib-base) && \
+		"$$prefix/bin/python" -m bench $(BINARY) $(BENCH)
 
 build-hdf5-2:
 	scripts/with-hdf5-2 $(MAKE) build BINARY=bin/hdf5-2/h5fuse

@@ -1,0 +1,50 @@
+"""Measures h5fuse and prints Markdown tables.
+
+    make bench BENCH='speed --runs 1 --workload zstd'
+
+Data files are written on first use, under $XDG_CACHE_HOME/h5fuse-speed (about 7 GB).
+Sources are in the page cache; each measurement has a fresh mount.
+"""
+
+import argparse
+import os
+import subprocess
+from pathlib import Path
+
+import h5py
+
+from . import fairness, memory, rows, scale, speed
+from .settings import CORES, Settings
+from .workloads import WORKLOADS
+
+SECTIONS = {"speed": speed.run, "rows": rows.run, "scale": scale.run, "memory": memory.run, "fairness": fairness.run}
+
+
+def describe_machine(binary: str) -> None:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    cpu = next((line.partition(":")[2].strip() for line in lines if line.startswith("model name")), os.uname().machine)
+    gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    version = subprocess.check_output([binary, "--version"], text=True).strip()
+    print(f"{cpu}, {CORES} cores, {gib:.0f} GiB, Linux {os.uname().release}")
+    print(f"{version}; h5py {h5py.__version__} (libhdf5 {h5py.version.hdf5_version})")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("h5fuse", type=os.path.abspath)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"default: all of {', '.join(SECTIONS)}")
+    parser.add_argument("--runs", type=int, default=3, help="runs behind each median (default: 3)")
+    parser.add_argument("--workload", action="append", choices=WORKLOADS, help="limit `speed` to this one, and draw no chart; repeatable")
+    parser.add_argument("--chart", type=Path, default="docs/performance.svg", help="default: %(default)s")
+    args = parser.parse_intermixed_args()
+    if unknown := [name for name in args.sections if name not in SECTIONS]:
+        parser.error(f"no such section: {', '.join(unknown)}")
+    if args.runs < 1:
+        parser.error("--runs must be at least 1")
+    settings = Settings(args.h5fuse, args.runs, args.workload or list(WORKLOADS), None if args.workload else args.chart)
+    describe_machine(settings.binary)
+    for name in args.sections or SECTIONS:
+        SECTIONS[name](settings)
+
+
+main()

@@ -1,0 +1,65 @@
+"""Mounts a source for the length of a `with` block."""
+
+import contextlib
+import json
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .settings import CACHE_MIB
+
+LIFETIME_SECONDS = 120  # the daemon is then killed, which fails any read that hangs
+
+
+@dataclass(frozen=True)
+class Mount:
+    binary: str
+    path: Path
+    pid: int
+    started: float  # time.perf_counter() just before the command ran
+
+    def chunks_decoded(self) -> int:
+        return json.loads(subprocess.check_output([self.binary, "status", "--json", self.path]))["chunks_decoded"]
+
+    def peak_mib(self) -> float:
+        """Sums the peak resident sizes of the daemon and its live helpers, so shared pages count more than once."""
+        kib, pids = 0, [self.pid]
+        while pids:
+            proc = Path(f"/proc/{pids.pop()}")
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                kib += sum(int(line.split()[1]) for line in (proc / "status").read_text().splitlines() if line.startswith("VmHWM"))
+                for children in proc.glob("task/*/children"):
+                    pids += map(int, children.read_text().split())
+        return kib / 1024
+
+
+@contextlib.contextmanager
+def mounted(binary: str, source: Path, *flags: str, cache_mib: int = CACHE_MIB) -> Iterator[Mount]:
+    path = Path(tempfile.mkdtemp(prefix="h5fuse-bench-"))
+    command = [binary, "mount", "--foreground", "--cache", f"{cache_mib}MiB", *flags, source, path]
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        started = time.perf_counter()
+        daemon = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        watchdog = threading.Timer(LIFETIME_SECONDS, daemon.kill)
+        watchdog.start()
+        try:
+            while not path.is_mount():
+                if daemon.poll() is not None:
+                    raise RuntimeError(f"h5fuse exited with status {daemon.returncode}")
+                time.sleep(0.001)
+            yield Mount(binary, path, daemon.pid, started)
+        except Exception as error:
+            log.seek(0)
+            error.add_note(f"h5fuse logged: {log.read()[-1000:]!r}")
+            raise
+        finally:
+            subprocess.run(["fusermount3", "-uz", path], stderr=subprocess.DEVNULL, check=False)
+            daemon.terminate()
+            daemon.wait()
+            watchdog.cancel()
+            os.rmdir(path)
