@@ -9,8 +9,8 @@ import (
 )
 
 // Spill keeps blocks that are too many for memory in an unlinked temporary file of bounded size.
-// The file is a ring: new blocks push out the oldest, and a block goes early once as many bytes
-// have been read from it as it holds. It is only ever a shortcut, so its failures are misses.
+// The file is a ring: new blocks push out the oldest, and a block goes early once its end, and as
+// many bytes as it holds, have been read. It is only ever a shortcut, so its failures are misses.
 type Spill struct {
 	open func() (*os.File, int64) // the file and its limit
 
@@ -26,6 +26,7 @@ type block struct {
 	place        *list.Element
 	offset, size int64
 	unread       int64
+	reached      int64 // the end of the furthest read; rereads alone must not use a block up
 	users        int
 }
 
@@ -80,7 +81,7 @@ func (s *Spill) Read(key Key, dst []byte, offset int64, load func(keep func(bloc
 			_, err := file.ReadAt(dst, b.offset+offset)
 			ok = err == nil
 		}
-		if s.release(b, len(dst), ok); ok {
+		if s.release(b, offset, len(dst), ok); ok {
 			return nil
 		}
 	}
@@ -88,7 +89,7 @@ func (s *Spill) Read(key Key, dst []byte, offset int64, load func(keep func(bloc
 
 func (s *Spill) load(b *block, dst []byte, offset int64, load func(keep func([]byte)) error) error {
 	defer func() {
-		s.release(b, len(dst), b.size > 0)
+		s.release(b, offset, len(dst), b.size > 0)
 		close(b.loaded)
 	}()
 	return load(func(data []byte) {
@@ -138,10 +139,11 @@ func (s *Spill) forget(b *block) {
 	}
 }
 
-func (s *Spill) release(b *block, read int, intact bool) {
+func (s *Spill) release(b *block, offset int64, read int, intact bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if b.unread -= int64(read); !intact || b.unread <= 0 {
+	b.unread, b.reached = b.unread-int64(read), max(b.reached, offset+int64(read))
+	if !intact || b.unread <= 0 && b.reached == b.size {
 		s.forget(b)
 	}
 	if b.users == 1 && b.place != nil && s.blocks[b.key] != b {

@@ -26,9 +26,10 @@ type slabs struct {
 // slabbed returns the store for a grid of whole chunks whose row takes rowBytes.
 func (c *chunks) slabbed(whole *grid, rowBytes int64) store {
 	e := c.engine
-	target, spill := e.options.CacheBytes/4, e.spill.Limit()
+	target, spill, largest := e.options.CacheBytes/4, e.spill.Limit(), int64(maxSlabBytes)
 	if spill < target {
 		target = e.options.CacheBytes / 8 * 5 // each row of slabs costs a decode, so few are better than overlap
+		largest = target
 	}
 	s := &slabs{chunks: c, grid: &grid{axes: slices.Clone(whole.axes)}, key: c.key()}
 	for s.axis = range s.grid.axes {
@@ -36,8 +37,8 @@ func (c *chunks) slabbed(whole *grid, rowBytes int64) store {
 		a.cell = 1
 		s.grid.setStrides()
 		across, _ := s.grid.across(s.axis)
-		if fit := target / a.inStride / across; s.axis == len(s.grid.axes)-1 || fit > 0 && a.perChunk() > 1 && a.inStride <= maxSlabBytes {
-			a.cell = max(1, min(a.chunk, fit, maxSlabBytes/a.inStride))
+		if fit := target / a.inStride / across; s.axis == len(s.grid.axes)-1 || fit > 0 && a.perChunk() > 1 && a.inStride <= largest {
+			a.cell = max(1, min(a.chunk, fit, largest/a.inStride))
 			a.cell = ceilDiv(a.chunk, ceilDiv(a.chunk, a.cell)) // as even as they can be
 			s.grid.setStrides()
 			break

@@ -188,6 +188,9 @@ func (s *Stream) loadAhead(r *run) {
 	r.loading = false
 }
 
+// started makes the count's seconds monotonic: it would never be reset after the clock was set back.
+var started = time.Now()
+
 // streamCount counts the runs that have read ahead in this second or the last, and so share the cache.
 type streamCount struct {
 	mu     sync.Mutex
@@ -196,7 +199,7 @@ type streamCount struct {
 }
 
 func (c *streamCount) count(r *run) int64 {
-	if now := time.Now().Unix(); r.second != now {
+	if now := 1 + int64(time.Since(started)/time.Second); r.second != now {
 		c.leave(r)
 		c.mu.Lock()
 		for c.second = max(c.second, now-2); c.second < now; c.second++ {
