@@ -1,5 +1,6 @@
 """What read-ahead costs the readers that it does not help."""
 
+import itertools
 import os
 import random
 import subprocess
@@ -52,26 +53,27 @@ def beside_a_scan(settings: Settings) -> None:
         table.row(title, *(f"{1000 * value:.1f}" for value in np.percentile(latencies, [50, 99, 100])))
 
 
-def load_frames(path: Path, frames: list[int], frame_bytes: int) -> None:
+def load_frames(path: Path, frames: list[int], frame_bytes: int, advice: int) -> None:
     buffer = bytearray(frame_bytes)
     with open(path, "rb", buffering=0) as file:
+        os.posix_fadvise(file.fileno(), 0, 0, advice)
         for frame in frames:
             os.preadv(file.fileno(), [buffer], frame * frame_bytes)
 
 
 def shuffled_loader(settings: Settings) -> None:
     note = f"{LOADED_FRAMES} whole frames in random order, from files of ten times the size. One run."
-    table.heading("A shuffled data loader", note, "Data", "Time (s)", "Chunks needed", "Decoded", "Decoded per needed")
-    for name in ("shuffle", "eiger"):
+    table.heading("A shuffled data loader", note, "Data", "`posix_fadvise`", "Time (s)", "Chunks needed", "Decoded", "Decoded per needed")
+    for name, advice in itertools.product(("shuffle", "eiger"), ("NORMAL", "RANDOM")):
         path = source(f"{name}-x10")
         with h5py.File(path) as file:
             count, size = len(file["data"]), file["data"].nbytes
         frames = random.Random(5).sample(range(count), LOADED_FRAMES)
         needed = LOADED_FRAMES * chunk_count(path) // count
         with mounted(settings.binary, path) as mount:
-            elapsed = seconds(load_frames, mount.path / "data", frames, size // count)
+            elapsed = seconds(load_frames, mount.path / "data", frames, size // count, getattr(os, f"POSIX_FADV_{advice}"))
             decoded = mount.chunks_decoded()
-        table.row(f"`{name}`", f"{elapsed:.2f}", str(needed), str(decoded), f"{decoded / needed:.2f}")
+        table.row(f"`{name}`", advice.lower(), f"{elapsed:.2f}", str(needed), str(decoded), f"{decoded / needed:.2f}")
 
 
 def run(settings: Settings) -> None:

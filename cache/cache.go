@@ -58,7 +58,7 @@ func (c *Cache) Find(key Key) *Entry {
 // Obtain is Find, but makes an entry of size bytes with no part loaded if there is none.
 func (c *Cache) Obtain(key Key, size int) (*Entry, error) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.unlockAndUnmap()
 	if entry := c.Find(key); entry != nil {
 		return entry, nil
 	}
@@ -77,16 +77,26 @@ func (c *Cache) Obtain(key Key, size int) (*Entry, error) {
 // Borrow takes working memory out of the budget until it is returned. Its content is undefined.
 func (c *Cache) Borrow(size int) ([]byte, error) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.unlockAndUnmap()
 	return c.allocate(size)
 }
 
 // Return gives back what Borrow lent.
 func (c *Cache) Return(data []byte) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.unlockAndUnmap()
 	c.memory.put(data)
 	c.memory.trim(0, 0)
+}
+
+// unlockAndUnmap keeps munmap, which waits for every core's page faults, outside the lock.
+func (c *Cache) unlockAndUnmap() {
+	discarded := c.memory.discarded
+	c.memory.discarded = nil
+	c.mu.Unlock()
+	for _, region := range discarded {
+		unmap(region)
+	}
 }
 
 func (c *Cache) allocate(size int) ([]byte, error) {

@@ -15,8 +15,9 @@ const (
 	mappedFrom = 64 << 10
 	// Smaller ones are charged twice for that headroom, and for their entry's bookkeeping.
 	entryOverhead = 768
-	// hugePage is mapped at a time, as one fault for 2 MiB costs far less than 512 faults.
-	hugePage = 2 << 20
+	// Buffers are cut from regions of this size. Mapping is then rare enough to do under the cache's
+	// lock, and a region can have huge pages: one fault for 2 MiB costs far less than 512 faults.
+	regionBytes = 64 << 20
 )
 
 // memory hands out buffers and keeps count of them. Freed ones wait for reuse, and count as used.
@@ -24,6 +25,7 @@ type memory struct {
 	budget, used, idle int64
 	free               map[int][][]byte // by capacity
 	uncut              []byte           // the rest of the last mapping
+	discarded          [][]byte         // to be unmapped once the cache's lock is released
 }
 
 // capacityFor rounds a size up, by a sixteenth at most, so that similar sizes share buffers.
@@ -56,7 +58,7 @@ func (m *memory) makeRoom(size int, spared int64) bool {
 func (m *memory) trim(extra, spared int64) bool {
 	for capacity := range m.free {
 		for len(m.free[capacity]) > 0 && m.used+extra > m.budget && m.idle > spared {
-			unmap(m.pop(capacity))
+			m.discarded = append(m.discarded, m.pop(capacity))
 			m.used -= costOf(capacity)
 		}
 	}
@@ -82,12 +84,12 @@ func (m *memory) get(size int) ([]byte, error) {
 		return make([]byte, size), nil
 	}
 	if len(m.uncut) < capacity {
-		length := (capacity + hugePage - 1) / hugePage * hugePage
+		length := max(capacity, regionBytes)
 		start, err := unix.MmapPtr(-1, 0, nil, uintptr(length), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 		if err != nil {
 			return nil, fmt.Errorf("cannot allocate %d bytes: %w", size, err)
 		}
-		unmap(m.uncut)
+		m.discarded = append(m.discarded, m.uncut)
 		m.uncut = unsafe.Slice((*byte)(start), length)
 		_ = unix.Madvise(m.uncut, unix.MADV_HUGEPAGE) // only a hint
 	}
