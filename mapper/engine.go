@@ -38,13 +38,13 @@ type Engine struct {
 // NewEngine returns an engine that asks helpers where the data lies.
 func NewEngine(helpers *hdf5.Pool, options Options) *Engine {
 	e := &Engine{
-		options: options, helpers: helpers, cache: cache.New(options.CacheBytes), pages: newIndexPages(),
+		options: options, helpers: helpers, cache: cache.New(options.CacheBytes + freeWorkerMemory - workerMemory(options)), pages: newIndexPages(),
 		spill:   cache.NewSpill(options.SpillDir, options.SpillBytes),
 		workers: make(chan *worker, options.Workers), local: newGate(options.Workers, loadBudget(options), nil),
 		helped: newGate(helpers.Capacity(), loadBudget(options), nil),
 	}
 	for range options.Workers {
-		e.workers <- &worker{cache: e.cache, keepBytes: workerMemory / options.Workers / 2}
+		e.workers <- &worker{cache: e.cache, keepBytes: int(workerMemory(options)) / options.Workers / 2}
 	}
 	return e
 }

@@ -5,8 +5,17 @@ import (
 	"h5fuse/decode"
 )
 
-// workerMemory is what all workers together keep between loads, outside the cache's budget.
-const workerMemory = 32 << 20
+const (
+	// freeWorkerMemory is what all workers together may keep outside the cache's budget.
+	freeWorkerMemory = 32 << 20
+	// ampleWorkerMemory lets one worker decode usual chunks without borrowing, which takes the cache's lock.
+	ampleWorkerMemory = 4 << 20
+)
+
+// workerMemory is what all workers keep between loads. Many workers take some from the cache.
+func workerMemory(options Options) int64 {
+	return max(freeWorkerMemory, min(options.CacheBytes/4, ampleWorkerMemory*int64(options.Workers)))
+}
 
 // worker is the right to decode, with the state and buffers for it.
 type worker struct {
