@@ -67,14 +67,14 @@ func (x *index) fromPages(first, length int64) ([]hdf5.Chunk, error) {
 	before, after := key, key
 	before.first, after.first = key.first-length, key.first+length
 	fetch, _ := x.page(key)
+	chunks, err := fetch()
+	if err != nil {
+		return nil, err
+	}
 	if first == key.first && after.first < x.count && x.engine.pages.Contains(before) {
 		if next, fresh := x.page(after); fresh { // the pages are being read in order
 			go func() { _, _ = next() }()
 		}
-	}
-	chunks, err := fetch()
-	if err != nil {
-		return nil, err
 	}
 	return chunks[first-key.first:], nil
 }

@@ -40,6 +40,10 @@ type run struct {
 	second        int64 // in which the run was last counted as active
 }
 
+func (r *run) continuesAt(offset int64) bool {
+	return offset >= max(r.start-slack, r.next-4*slack) && offset <= r.next+slack
+}
+
 // habit remembers how long a dataset's runs were before readers jumped elsewhere. A data loader
 // reads whole samples in random order: each looks sequential until it stops.
 type habit struct{ last, before atomic.Int64 }
@@ -131,7 +135,7 @@ func (s *Stream) observe(offset, size int64) {
 // runAt returns the run that a read continues, or a new one, and makes it the most recent.
 func (s *Stream) runAt(offset int64) *run {
 	place := 0
-	for place < len(s.runs) && (offset < s.runs[place].next-4*slack || offset > s.runs[place].next+slack) {
+	for place < len(s.runs) && !s.runs[place].continuesAt(offset) {
 		place++
 	}
 	if place == len(s.runs) {
