@@ -10,7 +10,7 @@ import (
 
 // openDir is a listing as it stood when the directory was opened.
 type openDir struct {
-	ino     uint64
+	dir     tree.Dir
 	entries []tree.Entry
 }
 
@@ -23,8 +23,10 @@ func (f *fileSystem) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenO
 	if err != nil {
 		return f.failed(dir.Path(), err)
 	}
-	out.Fh = f.dirs.add(&openDir{dir.Ino(), entries})
-	out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
+	out.Fh = f.dirs.add(&openDir{dir, entries})
+	if lifetime(dir) == forever {
+		out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
+	}
 	return fuse.OK
 }
 
@@ -32,7 +34,7 @@ func (f *fileSystem) ReleaseDir(in *fuse.ReleaseIn) { f.dirs.remove(in.Fh) }
 
 // each passes on the entries from an offset on, until add has no room. The dots have no node.
 func (d *openDir) each(offset uint64, add func(fuse.DirEntry, tree.Node) bool) {
-	dots := [...]fuse.DirEntry{{Name: ".", Mode: syscall.S_IFDIR, Ino: d.ino}, {Name: "..", Mode: syscall.S_IFDIR}}
+	dots := [...]fuse.DirEntry{{Name: ".", Mode: syscall.S_IFDIR, Ino: d.dir.Ino()}, {Name: "..", Mode: syscall.S_IFDIR}}
 	for ; offset < uint64(len(dots)); offset++ {
 		if !add(dots[offset], nil) {
 			return
@@ -51,11 +53,12 @@ func (f *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEn
 }
 
 func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	f.dirs.get(in.Fh).each(in.Offset, func(entry fuse.DirEntry, node tree.Node) bool {
+	open := f.dirs.get(in.Fh)
+	open.each(in.Offset, func(entry fuse.DirEntry, node tree.Node) bool {
 		details := out.AddDirLookupEntry(entry)
 		// A size that takes work is left out, for the kernel to look up if somebody wants it.
 		if file, isFile := node.(tree.File); details != nil && node != nil && (!isFile || file.Measured()) {
-			f.enter(node, details)
+			f.enter(open.dir, node, details)
 		}
 		return details != nil
 	})

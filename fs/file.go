@@ -66,7 +66,7 @@ func (l *lentBytes) Done()                              { l.release() }
 
 func (f *fileSystem) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
 	file := f.files.get(in.Fh)
-	size, _ := file.node.Size()
+	size := file.handle.Size()
 	offset, err := int64(in.Offset), error(nil)
 	switch sparse, hasHoles := file.handle.(tree.Sparse); {
 	case offset < 0 || offset >= size:

@@ -14,16 +14,28 @@ import (
 // forever is how long the kernel may keep what cannot change.
 const forever = 365 * 24 * time.Hour
 
+// recheckAfter is how long it may keep what a source directory holds.
+const recheckAfter = time.Second
+
+func lifetime(dir tree.Node) time.Duration {
+	if _, changes := dir.(*tree.Folder); changes {
+		return recheckAfter
+	}
+	return forever
+}
+
 // maxCompression is about the best that deflate can do. A dataset beyond it is mostly holes.
 const maxCompression = 1000
 
 // failed reports an error and returns its errno.
 func (f *fileSystem) failed(path string, err error) fuse.Status {
-	if errors.Is(err, tree.ErrNoEntry) {
-		return fuse.ENOENT
+	if tree.HasReason(err) {
+		f.options.Report(path, err)
 	}
-	f.options.Report(path, err)
-	if errors.Is(err, source.ErrStale) {
+	switch {
+	case errors.Is(err, tree.ErrNoEntry):
+		return fuse.ENOENT
+	case errors.Is(err, source.ErrStale):
 		return fuse.Status(syscall.ESTALE)
 	}
 	return fuse.EIO
@@ -41,11 +53,13 @@ func typeBits(node tree.Node) uint32 {
 
 // describe fills in a node's attributes, and returns how long they hold.
 func describe(node tree.Node, attr *fuse.Attr) time.Duration {
-	origin, valid := node.Origin(), forever
+	origin, valid := node.Origin(), lifetime(node)
 	readable := uint32(origin.Mode) & 0o444
 	*attr = fuse.Attr{Ino: node.Ino(), Mode: typeBits(node) | readable, Nlink: 1, Blksize: maxRead, Owner: fuse.Owner{Uid: origin.UID, Gid: origin.GID}}
 	attr.SetTimes(&origin.Modified, &origin.Modified, &origin.Modified)
 	switch node := node.(type) {
+	case *tree.Folder:
+		attr.Mode |= uint32(origin.Mode) & 0o111
 	case tree.Dir:
 		attr.Mode |= readable >> 2
 	case tree.File:
@@ -68,10 +82,10 @@ func describe(node tree.Node, attr *fuse.Attr) time.Duration {
 }
 
 // enter tells the kernel of a node.
-func (f *fileSystem) enter(node tree.Node, out *fuse.EntryOut) {
+func (f *fileSystem) enter(dir tree.Dir, node tree.Node, out *fuse.EntryOut) {
 	out.NodeId = node.Ino()
 	out.SetAttrTimeout(describe(node, &out.Attr))
-	out.SetEntryTimeout(forever)
+	out.SetEntryTimeout(lifetime(dir))
 	f.nodes.remember(node)
 }
 
@@ -84,11 +98,15 @@ func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, o
 	if err != nil {
 		return f.failed(tree.Join(dir.Path(), name), err)
 	}
-	f.enter(node, out)
+	f.enter(dir, node, out)
 	return fuse.OK
 }
 
-func (f *fileSystem) Forget(id, lookups uint64) { f.nodes.forget(id, lookups) }
+func (f *fileSystem) Forget(id, lookups uint64) {
+	if file, ok := f.nodes.forget(id, lookups).(*tree.FileRoot); ok {
+		file.Forget()
+	}
+}
 
 func (f *fileSystem) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
 	out.SetTimeout(describe(f.nodes.get(in.NodeId), &out.Attr))
@@ -103,9 +121,15 @@ func (f *fileSystem) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fus
 	return []byte(symlink.Target), fuse.OK
 }
 
-// StatFs shows the source as a full disk of its own size.
+// StatFs shows the source file as a full disk of its own size, and a source directory as the disk
+// that it is on.
 func (f *fileSystem) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
 	const block = 4096
+	var disk syscall.Statfs_t
+	if _, ok := f.nodes.root.(*tree.Folder); ok && syscall.Statfs(f.nodes.root.Origin().Name, &disk) == nil {
+		out.FromStatfsT(&disk)
+		return fuse.OK
+	}
 	*out = fuse.StatfsOut{Blocks: uint64(f.nodes.root.Origin().Size+block-1) / block, Bsize: block, Frsize: block, NameLen: 255}
 	return fuse.OK
 }

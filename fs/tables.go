@@ -39,14 +39,17 @@ func (t *nodeTable) remember(node tree.Node) {
 	t.known[node.Ino()] = knownNode{node, t.known[node.Ino()].lookups + 1}
 }
 
-func (t *nodeTable) forget(id, lookups uint64) {
+// forget returns the node if the kernel no longer knows it.
+func (t *nodeTable) forget(id, lookups uint64) tree.Node {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if known := t.known[id]; known.lookups > lookups {
+	known := t.known[id]
+	if known.lookups > lookups {
 		t.known[id] = knownNode{known.node, known.lookups - lookups}
-	} else {
-		delete(t.known, id)
+		return nil
 	}
+	delete(t.known, id)
+	return known.node
 }
 
 // handleTable holds open files or directories. Finding one takes no lock.

@@ -155,14 +155,14 @@ func (c *chunks) decodeAll(jobs []job) {
 		case j.Size == 0:
 			fillWith(j.dst, c.storage.Fill, 0)
 		default:
-			if j.err = c.check(j); j.err != nil {
+			if j.err = c.plausible(j); j.err != nil {
 				break
 			}
 			if c.needsHelper(j.number, j.Chunk) {
 				j.err = c.decodeInHelper(j)
 				break
 			}
-			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, c.reach.gap) && c.check(&rest[n]) == nil && !c.needsHelper(rest[n].number, rest[n].Chunk) {
+			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, c.reach.gap) && c.plausible(&rest[n]) == nil && !c.needsHelper(rest[n].number, rest[n].Chunk) {
 				n++
 			}
 			c.decodeRun(rest[:n])
@@ -182,8 +182,8 @@ func follows(a, b hdf5.Chunk, gap int64) bool {
 	return b.Size > 0 && b.Offset >= a.Offset+a.Size && b.Offset <= a.Offset+a.Size+gap
 }
 
-// check refuses a stored chunk before any memory is spent on it.
-func (c *chunks) check(j *job) error {
+// plausible refuses a stored chunk before any memory is spent on it.
+func (c *chunks) plausible(j *job) error {
 	if j.Size > 4*c.size+1<<20 { // no codec comes near such growth
 		return fmt.Errorf("the chunk index is damaged: %d bytes are stored for a chunk of %d", j.Size, c.size)
 	}

@@ -3,6 +3,7 @@ package mapper
 import (
 	"io"
 	"io/fs"
+	"slices"
 
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
@@ -27,12 +28,12 @@ func (e *Engine) ServedType(object *hdf5.Object) *dtype.Type {
 	return object.Types.Converted.LittleEndian()
 }
 
-// FlatSize is the size of a dataset of a fixed-size type, which is known without opening it.
-func (e *Engine) FlatSize(object *hdf5.Object) int64 {
+// ElementBytes is the size of ServedType.
+func (e *Engine) ElementBytes(object *hdf5.Object) int64 {
 	if e.options.StoredTypes {
-		return elementCount(object) * int64(object.Types.Stored.Size)
+		return int64(object.Types.Stored.Size)
 	}
-	return elementCount(object) * int64(object.Types.Converted.Size)
+	return int64(object.Types.Converted.Size)
 }
 
 func elementCount(object *hdf5.Object) int64 {
@@ -43,21 +44,27 @@ func elementCount(object *hdf5.Object) int64 {
 	return count
 }
 
-// Open prepares a dataset for reading.
-func (e *Engine) Open(ref hdf5.Ref, object *hdf5.Object) (*Dataset, error) {
-	d := &Dataset{engine: e}
-	at := opening{engine: e, ref: ref, object: object}
+// Open prepares a dataset for reading: all of it if ranges is nil, or else what they select, in
+// row-major order. There is a range for each axis, and it lies inside the shape.
+func (e *Engine) Open(ref hdf5.Ref, object *hdf5.Object, ranges []Range) (*Dataset, error) {
+	d, at := &Dataset{engine: e}, opening{engine: e, ref: ref, object: object}
+	if !slices.Equal(ranges, wholeRanges(object.Shape)) {
+		at.ranges = ranges
+	}
 	if object.Types.Stored.Flat() {
 		var err error
 		d.store, err = at.served()
-		d.size = e.FlatSize(object)
+		d.size = at.count() * e.ElementBytes(object)
 		return d, err
 	}
 	source, err := at.elements()
 	if err != nil {
 		return nil, err
 	}
-	d.variable, err = at.newVariable(source, elementCount(object))
+	if at.ranges != nil {
+		source = mappedElements{at.selected(mappedSource{elements: source}, 1), object.Types.Stored}
+	}
+	d.variable, err = at.newVariable(source, at.count())
 	d.store = d.variable
 	return d, err
 }

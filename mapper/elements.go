@@ -41,11 +41,15 @@ func (x mappedElements) render(first, count int64, format hdf5.Format, expected 
 	for i := range parts {
 		parts[i], sizes[i] = absent, int64(len(absent))
 	}
-	// No gap is allowed: the elements in one may be of any size.
-	err := x.each(first, first+count, 0, func(s *mappedSource, low, high int64, moves []move) error {
+	// Only strings are small enough for those in a gap to be cheaper than another call to a helper.
+	gap := int64(0)
+	if x.elementType.Class == dtype.VarString {
+		gap = 64
+	}
+	err := x.each(first, first+count, gap, func(s *mappedSource, low, high int64, moves []move) error {
 		rendered, spanSizes, err := s.elements.render(low, high-low, format, expected)
 		if err != nil {
-			return err
+			return s.named(err)
 		}
 		span := make([][]byte, len(spanSizes))
 		for i := 0; i < len(span) && !format.SizesOnly; i++ {

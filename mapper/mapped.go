@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"sort"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -30,6 +31,7 @@ type mapping struct {
 
 // mappedSource is an opened source: a store for a flat type, and otherwise elements.
 type mappedSource struct {
+	name     string
 	store    store
 	elements elements
 	from     selection
@@ -40,9 +42,11 @@ type mappedSource struct {
 type mapped struct {
 	mappings []*mapping // by start
 	fill     []byte
+	overlaps bool // the bounds of some mappings do, so their order may matter
+	width    int  // batches that one read has under way
 }
 
-func newMapped(mappings []*mapping, fill []byte) *mapped {
+func (e *Engine) newMapped(mappings []*mapping, fill []byte) *mapped {
 	mappings = slices.DeleteFunc(mappings, func(m *mapping) bool { return m.target.size() == 0 })
 	for i, m := range mappings {
 		first, _ := m.target.at(0)
@@ -50,12 +54,12 @@ func newMapped(mappings []*mapping, fill []byte) *mapped {
 		m.order, m.start, m.end = i, first, last+1
 	}
 	slices.SortFunc(mappings, func(a, b *mapping) int { return cmp.Compare(a.start, b.start) })
-	reach := int64(0)
+	reach, overlaps := int64(0), false
 	for _, m := range mappings {
-		reach = max(reach, m.end)
+		reach, overlaps = max(reach, m.end), overlaps || m.start < reach
 		m.reach = reach
 	}
-	return &mapped{mappings, fill}
+	return &mapped{mappings, fill, overlaps, 4 * e.options.Workers}
 }
 
 // touching returns the mappings with a position in [from, to), in the order in which they apply.
@@ -76,9 +80,7 @@ type move struct{ target, source, length int64 }
 // each passes on the moves that make up [from, to), in batches that lie within [low, high) of one source.
 func (x *mapped) each(from, to, gap int64, use func(s *mappedSource, low, high int64, moves []move) error) error {
 	for _, m := range x.touching(from, to) {
-		if err := m.each(from, to, gap, use); err != nil && m.name != "" {
-			return fmt.Errorf("virtual source %s: %w", m.name, err)
-		} else if err != nil {
+		if err := m.each(from, to, gap, use); err != nil {
 			return err
 		}
 	}
@@ -90,11 +92,11 @@ func (m *mapping) each(from, to, gap int64, use func(s *mappedSource, low, high 
 	if missing := (missingSource{}); errors.As(err, &missing) && m.optional {
 		return nil
 	} else if err != nil {
-		return err
+		return inSource(m.name, err)
 	}
 	n, end := s.target.below(from), s.target.below(to)
 	if end > max(n, s.from.size()) && !m.optional {
-		return missingSource{fmt.Errorf("the part that is mapped here: %w", fs.ErrNotExist)}
+		return s.named(missingSource{errors.New("it is shorter than what is mapped")})
 	}
 	var moves []move
 	var low, high int64
@@ -133,20 +135,49 @@ func (x *mapped) read(dst []byte, offset int64) error {
 	if !x.covered(offset, end) {
 		fillWith(dst, x.fill, offset)
 	}
-	return x.each(offset, end, gatherGap, func(s *mappedSource, low, high int64, moves []move) error {
-		if len(moves) == 1 {
-			return s.store.read(dst[moves[0].target-offset:][:high-low], low)
+	var batches errgroup.Group
+	batches.SetLimit(x.width)
+	var previous *mappedSource
+	err := x.each(offset, end, gatherGap, func(s *mappedSource, low, high int64, moves []move) error {
+		if moves[0].length == int64(len(dst)) && previous == nil {
+			return s.gather(dst, offset, low, high, moves)
 		}
-		span := takeBuffer(high - low)
-		defer buffers.Put(span)
-		if err := s.store.read((*span)[:high-low], low); err != nil {
-			return err
+		if s != previous && x.overlaps {
+			if err := batches.Wait(); err != nil {
+				return err
+			}
 		}
-		for _, m := range moves {
-			copy(dst[m.target-offset:][:m.length], (*span)[m.source-low:])
-		}
+		previous, moves = s, slices.Clone(moves)
+		batches.Go(func() error { return s.gather(dst, offset, low, high, moves) })
 		return nil
 	})
+	return cmp.Or(batches.Wait(), err)
+}
+
+// gather carries out moves from [low, high) of the source into dst, which starts at offset.
+func (s *mappedSource) gather(dst []byte, offset, low, high int64, moves []move) error {
+	if len(moves) == 1 {
+		return s.named(s.store.read(dst[moves[0].target-offset:][:high-low], low))
+	}
+	span := takeBuffer(high - low)
+	defer buffers.Put(span)
+	if err := s.store.read((*span)[:high-low], low); err != nil {
+		return s.named(err)
+	}
+	for _, m := range moves {
+		copy(dst[m.target-offset:][:m.length], (*span)[m.source-low:])
+	}
+	return nil
+}
+
+func (s *mappedSource) named(err error) error { return inSource(s.name, err) }
+
+// inSource says which source of a virtual dataset an error comes from. A slice's has no name.
+func inSource(name string, err error) error {
+	if err == nil || name == "" {
+		return err
+	}
+	return fmt.Errorf("virtual source %s: %w", name, err)
 }
 
 // covered reports whether one source gives all of [from, to), as it does for most reads of a stack.
@@ -170,6 +201,11 @@ func (x *mapped) pace() pace {
 	for _, m := range x.mappings[:min(tried, len(x.mappings))] {
 		if s, err := m.open(); err == nil {
 			one, sideBySide := s.store.pace(), min(int64(len(x.mappings)), ceilDiv(m.end-m.start, m.target.size()))
+			if s.from.size() > 0 && one.stride > 0 { // a sparse selection gets less out of each stride
+				first, _ := s.from.at(0)
+				last, _ := s.from.at(s.from.size() - 1)
+				one.stride = ceilDiv(one.stride, ceilDiv(max(last-first, first-last)+1, s.from.size()))
+			}
 			return pace{min(one.stride, m.target.size()) * sideBySide, min(one.memory, maxSize/sideBySide) * sideBySide}
 		}
 	}

@@ -14,6 +14,38 @@ type opening struct {
 	ref    hdf5.Ref
 	object *hdf5.Object
 	above  []hdf5.Ref // the virtual datasets that led here
+	ranges []Range    // nil for the whole dataset
+}
+
+// count is the number of elements that are selected.
+func (o opening) count() int64 {
+	if o.ranges == nil {
+		return elementCount(o.object)
+	}
+	count := int64(1)
+	for _, r := range o.ranges {
+		count *= r.Count
+	}
+	return count
+}
+
+// selected maps the ranges onto a source that has the whole dataset, in so many units to an element.
+func (o opening) selected(whole mappedSource, unit int64) *mapped {
+	axes := make([]stripe, len(o.ranges))
+	for i, r := range o.ranges {
+		axes[i] = stripe{r.Start, r.Step, 1, r.Count, o.object.Shape[i]}
+	}
+	whole.from, whole.target = newStripes(axes, unit), everything(o.count()*unit)
+	return o.engine.newMapped([]*mapping{{target: whole.target, open: func() (*mappedSource, error) { return &whole, nil }}}, nil)
+}
+
+// finished makes the store of a whole dataset in its stored type into what was asked for.
+func (o opening) finished(whole store, swap decode.TypeMap) store {
+	elementBytes := int64(o.object.Types.Stored.Size)
+	if o.ranges != nil {
+		whole = o.selected(mappedSource{store: whole}, elementBytes)
+	}
+	return swapped(whole, elementBytes, swap)
 }
 
 // served returns the bytes of a flat dataset in the type that users see.
@@ -35,7 +67,7 @@ func (o opening) served() (store, error) {
 func (o opening) stored(swap decode.TypeMap) (store, error) {
 	elementBytes := int64(o.object.Types.Stored.Size)
 	if o.object.Offset > 0 {
-		return swapped(extent{file: o.ref.File, start: o.object.Offset}, elementBytes, swap), nil
+		return o.finished(extent{file: o.ref.File, start: o.object.Offset}, swap), nil
 	}
 	storage, err := o.engine.helpers.Storage(o.ref)
 	if err != nil {
@@ -45,7 +77,7 @@ func (o opening) stored(swap decode.TypeMap) (store, error) {
 	switch {
 	case storage.Layout == hdf5.Virtual:
 		plain, err = o.virtual(storage, elementBytes)
-	case elementCount(o.object) == 0:
+	case o.count() == 0:
 		plain = repeated{}
 	case storage.Layout == hdf5.Compact:
 		plain = repeated{pattern: storage.Compact}
@@ -56,6 +88,9 @@ func (o opening) stored(swap decode.TypeMap) (store, error) {
 		if err != nil {
 			return nil, err
 		}
+		if o.ranges != nil {
+			return c.cached(newGrid(c.shape, storage.Chunk, elementBytes, o.ranges)), nil
+		}
 		return c.whole(elementBytes), nil
 	case storage.Allocated:
 		err = errors.New("the contiguous storage is damaged: it is smaller than the dataset")
@@ -64,7 +99,10 @@ func (o opening) stored(swap decode.TypeMap) (store, error) {
 	default:
 		plain = repeated{pattern: storage.Fill}
 	}
-	return swapped(plain, elementBytes, swap), err
+	if err != nil {
+		return nil, err
+	}
+	return o.finished(plain, swap), nil
 }
 
 // converted has a helper convert the dataset's stored elements: to the stored type of target, or

@@ -96,6 +96,9 @@ func (s *Stream) Lend(offset, size int64) (data []byte, release func()) {
 	return data, func() { entry.Release(len(data)) }
 }
 
+// Size is the dataset's.
+func (s *Stream) Size() int64 { return s.size }
+
 // Close stops reading ahead.
 func (s *Stream) Close() error {
 	s.mu.Lock()

@@ -29,13 +29,13 @@ const (
 
 // variable is the store of elements that differ in size. They must be measured before they are read.
 type variable struct {
-	engine *Engine
-	source elements
-	count  int64
-	class  dtype.Class
-	key    cache.Key
-	swap   decode.TypeMap
-	gate   *gate
+	engine          *Engine
+	source          elements
+	count           int64
+	class           dtype.Class
+	key, offsetsKey cache.Key
+	swap            decode.TypeMap
+	gate            *gate
 
 	mu       sync.Mutex // held while measuring; nothing below changes once done is set
 	done     atomic.Bool
@@ -55,7 +55,7 @@ func (o opening) newVariable(source elements, count int64) (*variable, error) {
 	e, t := o.engine, o.object.Types.Converted
 	v := &variable{
 		engine: e, source: source, count: count, class: t.Class, gate: e.helperGate(), blocks: []boundary{{}}, batch: 1,
-		key:    cache.Key{Variant: e.newVariant()},
+		key: cache.Key{Variant: e.newVariant()}, offsetsKey: cache.Key{Variant: e.newVariant()},
 		format: hdf5.Format{StoredLengths: !hdf5.IsJSON(t), StoredTypes: e.options.StoredTypes},
 	}
 	if t.Class == dtype.Sequence && !hdf5.IsJSON(t) && !e.options.StoredTypes {

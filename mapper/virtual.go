@@ -51,7 +51,7 @@ func (o opening) virtual(storage *hdf5.Storage, unit int64) (*mapped, error) {
 			return nil, err
 		}
 	}
-	return newMapped(b.mappings, storage.Fill), nil
+	return o.engine.newMapped(b.mappings, storage.Fill), nil
 }
 
 func (b *virtualBuilder) add(stored hdf5.Mapping) error {
@@ -62,7 +62,7 @@ func (b *virtualBuilder) add(stored hdf5.Mapping) error {
 	// An unlimited source sets the dataset's shape. Without it, the file would silently be short.
 	if unlimitedAxis(stored.Virtual) >= 0 && m.target.size() == 0 {
 		if _, err := m.open(); err != nil && (!m.optional || !errors.As(err, &missingSource{})) {
-			return fmt.Errorf("virtual source %s: %w", m.name, err)
+			return inSource(m.name, err)
 		}
 	}
 	return nil
@@ -115,7 +115,7 @@ func (b *virtualBuilder) newMapping(stored hdf5.Mapping, block int64) (*mapping,
 		if err != nil {
 			return nil, err
 		}
-		s := &mappedSource{store: source.store, elements: source.elements, target: target}
+		s := &mappedSource{name: m.name, store: source.store, elements: source.elements, target: target}
 		if s.from, err = selectionOf(stored.Source, source.shape, unit, 0); err != nil {
 			return nil, err
 		}
@@ -153,7 +153,7 @@ func (o opening) openSource(file, path string) (*sourceDataset, error) {
 	} else if object.Kind != hdf5.Dataset || object.Null {
 		return nil, errors.New("it is not a dataset with a shape")
 	}
-	inner := opening{o.engine, place.Ref, &object, append(slices.Clip(o.above), o.ref)}
+	inner := opening{engine: o.engine, ref: place.Ref, object: &object, above: append(slices.Clip(o.above), o.ref)}
 	source := &sourceDataset{shape: object.Shape}
 	want, have := o.object.Types.Stored, object.Types.Stored
 	switch {

@@ -12,6 +12,8 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
+
+	"h5fuse/internal/tree"
 )
 
 // readFlags are the flags of every command that reads a source.
@@ -75,6 +77,23 @@ func (w *workerCount) Set(value string) error {
 		return fmt.Errorf("want a number from 1 to %d", maxWorkers)
 	}
 	*w = workerCount(n)
+	return nil
+}
+
+// views is a set of view suffixes.
+type views []string
+
+func (v *views) String() string { return strings.Join(*v, ",") }
+func (v *views) Type() string   { return "VIEWS" }
+
+func (v *views) Set(value string) error {
+	for suffix := range strings.SplitSeq(value, ",") {
+		if suffix = strings.TrimPrefix(strings.TrimSpace(suffix), "."); !slices.Contains(tree.ViewSuffixes, suffix) {
+			return fmt.Errorf("want any of %s", strings.Join(tree.ViewSuffixes, ","))
+		} else if !slices.Contains(*v, suffix) {
+			*v = append(*v, suffix)
+		}
+	}
 	return nil
 }
 

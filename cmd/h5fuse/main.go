@@ -52,7 +52,8 @@ func rootCommand() *cobra.Command {
 		},
 	}
 	root.SetVersionTemplate("h5fuse {{.Version}}\n")
-	root.AddCommand(mountCommand(), unmountCommand(), statusCommand())
+	root.AddCommand(mountCommand(), unmountCommand(), statusCommand(), lsCommand(), infoCommand(), catCommand(), checkCommand())
+	root.SetArgs(fromMountHelper(os.Args[1:]))
 	return root
 }
 

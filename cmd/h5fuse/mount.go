@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
 	"h5fuse/fs"
@@ -20,6 +21,7 @@ type mountFlags struct {
 	readFlags
 	foreground, allowOther bool
 	logFile                string
+	show                   views
 }
 
 func mountCommand() *cobra.Command {
@@ -36,7 +38,9 @@ func mountCommand() *cobra.Command {
 	f.register(flags)
 	flags.BoolVarP(&f.foreground, "foreground", "f", false, "stay in the foreground, and log to stderr")
 	flags.BoolVar(&f.allowOther, "allow-other", false, "let other users read, as the source's permissions allow")
+	flags.Var(&f.show, "show", "also list these views, such as npy,json")
 	flags.StringVar(&f.logFile, "log-file", "", "append the log to `FILE`")
+	flags.VarP(mountOptions{flags}, "options", "o", "flags in the form of fstab, such as allow_other,cache=2G")
 	return command
 }
 
@@ -60,7 +64,7 @@ func (f *mountFlags) mount(name, dir string) error {
 	}
 	logger := log.New(logFile, "h5fuse: ", log.LstdFlags|log.Lmsgprefix)
 	latest := problems.NewLog(logger)
-	served, err := f.open(name, string(point), tree.Options{Report: latest.Report})
+	served, err := f.open(name, string(point), tree.Options{Report: latest.Report, Show: f.show})
 	if err != nil {
 		return err
 	}
@@ -82,6 +86,9 @@ func (f *mountFlags) mount(name, dir string) error {
 	_ = os.Chdir("/") // so as not to keep a disk busy
 	if parent != nil {
 		releaseParent(parent, logFile)
+	}
+	if _, err := daemon.SdNotify(false, daemon.SdNotifyReady); err != nil {
+		logger.Print("cannot tell systemd that the mount is ready: ", err)
 	}
 	if f.logFile != "" {
 		logger.Print(text.Escape(fmt.Sprintf("mounted %s on %s", served.root.Origin().Name, point)))

@@ -38,7 +38,11 @@ type opened struct {
 func (f *readFlags) open(name, mountPoint string, options tree.Options) (*opened, error) {
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), int(f.workers)) + spareProcs)
 	debug.SetGCPercent(gcPercent)
-	scope, err := source.NewScope(f.allowExternal, mountPoint)
+	trees := f.allowExternal
+	if stat, err := os.Stat(name); err == nil && stat.IsDir() {
+		trees = append(trees, name)
+	}
+	scope, err := source.NewScope(trees, mountPoint)
 	if err != nil {
 		return nil, fmt.Errorf("--allow-external: %w", err)
 	}
@@ -60,6 +64,13 @@ func (f *readFlags) open(name, mountPoint string, options tree.Options) (*opened
 }
 
 func (o *opened) openRoot(name string, names *tree.Tree) (tree.Dir, error) {
+	if stat, err := os.Stat(name); err == nil && stat.IsDir() {
+		path, err := source.RealPath(name)
+		if err != nil {
+			return nil, err
+		}
+		return names.OpenFolder(o.scope, path)
+	}
 	file, err := o.scope.Pin(name)
 	if err != nil {
 		return nil, err

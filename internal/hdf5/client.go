@@ -107,6 +107,15 @@ func (p *Pool) Storage(dataset Ref) (*Storage, error) {
 	return answer.Storage, nil
 }
 
+// StoredSize is the space that a dataset's own storage takes in the file.
+func (p *Pool) StoredSize(dataset Ref) (int64, error) {
+	answer, err := p.ask(dataset, request{Op: opStoredSize})
+	if err != nil {
+		return 0, err
+	}
+	return answer.Size, nil
+}
+
 // Locate says where count chunks lie, from the one numbered first on.
 func (p *Pool) Locate(dataset Ref, first, count int64) ([]Chunk, error) {
 	answer, err := p.ask(dataset, request{Op: opLocate, First: first, Count: count})

@@ -15,6 +15,9 @@ var ErrStale = errors.New("the source has changed since it was opened; mount it 
 // ErrNotHDF5 means that a file lacks the HDF5 signature.
 var ErrNotHDF5 = errors.New("not an HDF5 file")
 
+// ErrTruncated means that a file is shorter than its own metadata says.
+var ErrTruncated = errors.New("file is truncated or damaged")
+
 // File is one unchanging version of a file.
 type File interface {
 	Info() *Info
@@ -44,7 +47,7 @@ func NewID() uint64 { return lastID.Add(1) }
 // CheckRange fails unless the file holds size bytes at offset.
 func (i *Info) CheckRange(offset, size int64) error {
 	if offset < 0 || size < 0 || size > i.Size || offset > i.Size-size {
-		return fmt.Errorf("file is truncated or damaged: %d bytes at offset %d lie past its end at %d", size, offset, i.Size)
+		return fmt.Errorf("%w: %d bytes at offset %d lie past its end at %d", ErrTruncated, size, offset, i.Size)
 	}
 	return nil
 }

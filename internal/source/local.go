@@ -23,10 +23,10 @@ func versionOf(stat *syscall.Stat_t) version {
 	return version{stat.Dev, stat.Ino, stat.Size, stat.Mtim}
 }
 
-// InfoOf describes the local file at path.
-func InfoOf(path string, stat fs.FileInfo) Info {
+// infoOf describes the local file at path.
+func infoOf(path string, stat fs.FileInfo) Info {
 	sys := stat.Sys().(*syscall.Stat_t)
-	return Info{Name: path, Size: stat.Size(), Modified: stat.ModTime(), Mode: stat.Mode().Perm(), UID: sys.Uid, GID: sys.Gid}
+	return Info{Name: path, Size: stat.Size(), Modified: stat.ModTime(), Mode: stat.Mode(), UID: sys.Uid, GID: sys.Gid}
 }
 
 // Local is a file on this machine.
@@ -44,6 +44,12 @@ type Local struct {
 
 // Info implements File.
 func (f *Local) Info() *Info { return &f.info }
+
+// sameAs reports whether a file that has just been opened has this one's content and permissions.
+func (f *Local) sameAs(fresh *Local) bool {
+	a, b := &f.info, &fresh.info
+	return f.version == fresh.version && !f.stale.Load() && a.Mode == b.Mode && a.UID == b.UID && a.GID == b.GID
+}
 
 // Read implements File.
 func (f *Local) Read(dst []byte, offset int64) error {

@@ -21,6 +21,12 @@ const maxOpenFiles = 256
 // readFlags has O_NONBLOCK so that opening a FIFO returns at once, to be refused.
 const readFlags = os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY
 
+// The reasons why a path is refused.
+var (
+	ErrOutside = errors.New("outside the source's directory")
+	ErrInMount = errors.New("the path leads into the mount itself")
+)
+
 // Scope is the set of directory trees that a mount may read.
 type Scope struct {
 	trees      []string
@@ -104,7 +110,7 @@ func (s *Scope) Open(path string) (*Local, error) {
 	file := s.newLocal(open, stat, base, resolved)
 	s.mu.Lock()
 	known := s.byPath[resolved]
-	if known == nil || known.version != file.version {
+	if known == nil || !known.sameAs(file) {
 		s.byPath[resolved], known = file, file
 	}
 	s.mu.Unlock()
@@ -114,6 +120,23 @@ func (s *Scope) Open(path string) (*Local, error) {
 		_ = open.Close()
 	}
 	return known, nil
+}
+
+// Stat describes what an absolute path leads to, if the scope allows it. The name is the resolved path.
+func (s *Scope) Stat(path string) (*Info, error) {
+	resolved, err := s.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	stat, err := os.Lstat(resolved)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(s.trees, func(tree string) bool { return Within(tree, resolved) }) {
+		return nil, outside(resolved)
+	}
+	info := infoOf(resolved, stat)
+	return &info, nil
 }
 
 // OpenFiles counts the files that have a descriptor.
@@ -128,7 +151,7 @@ func (s *Scope) opened(file *Local) { s.recent.Add(file, struct{}{}) }
 
 func (s *Scope) newLocal(open *os.File, stat fs.FileInfo, base, path string) *Local {
 	file := &Local{
-		info: InfoOf(path, stat), version: versionOf(stat.Sys().(*syscall.Stat_t)), scope: s,
+		info: infoOf(path, stat), version: versionOf(stat.Sys().(*syscall.Stat_t)), scope: s,
 		path: path, bases: slices.Compact([]string{base, filepath.Dir(path)}), open: open,
 	}
 	file.info.ID = NewID()
@@ -146,7 +169,7 @@ func (o outsideMount) Readlink(path string) (string, error) { return os.Readlink
 
 func (o outsideMount) Lstat(path string) (fs.FileInfo, error) {
 	if o.mountPoint != "" && Within(o.mountPoint, filepath.Clean(path)) {
-		return nil, errors.New("the path leads into the mount itself")
+		return nil, ErrInMount
 	}
 	return os.Lstat(path)
 }
@@ -169,7 +192,11 @@ func (s *Scope) openAllowed(path string) (*os.File, fs.FileInfo, error) {
 		}
 		return open, stat, err
 	}
-	return nil, nil, fmt.Errorf("%s is outside the source's directory; allow it with --allow-external %s", path, filepath.Dir(path))
+	return nil, nil, outside(path)
+}
+
+func outside(path string) error {
+	return fmt.Errorf("%s is %w; allow it with --allow-external %s", path, ErrOutside, filepath.Dir(path))
 }
 
 func regular(open *os.File, err error) (*os.File, fs.FileInfo, error) {

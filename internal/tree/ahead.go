@@ -10,9 +10,9 @@ const (
 	groupsAhead = 2
 )
 
-// walk notices that a group's children are being used in the order of their names, as by find, tar
+// walkProgress notices that a group's children are being used in the order of their names, as by find, tar
 // or a shell pattern, and hides the helpers' latency for the next ones.
-type walk struct {
+type walkProgress struct {
 	mu           sync.Mutex
 	last, warmed int // one past the entry last used, and past the last made ready
 }
@@ -20,13 +20,13 @@ type walk struct {
 // used notes the use of a child, and makes ready up to ahead entries after it.
 func (g *Group) used(name string, ahead int) {
 	g.mu.Lock()
-	i, found := g.search(name)
+	i, found := search(g.entries, name)
 	entries := g.entries
 	g.mu.Unlock()
 	if !found {
 		return
 	}
-	w := &g.walk
+	w := &g.progress
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// A gap of a few entries is still a walk: the tool may have skipped what it has no use for.
@@ -52,7 +52,11 @@ func (g *Group) used(name string, ahead int) {
 
 // worthWarming leaves out contiguous datasets, which need no helper and no decoding.
 func (d *Dataset) worthWarming() bool {
-	return d.problem() == nil && d.Measured() && d.object.Offset == 0 && d.tree.engine.FlatSize(&d.object) <= smallDatasetBytes
+	if !d.Measured() || d.object.Offset > 0 {
+		return false
+	}
+	size, _ := d.Size()
+	return size > 0 && size <= smallDatasetBytes
 }
 
 func (d *Dataset) warm() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,8 +25,10 @@ type Group struct {
 	above *Group // nil for the root of a file that no link led to
 	place hdf5.Place
 
-	walk    walk
-	listing sync.Mutex // held while the group is being listed
+	progress walkProgress
+	shown    atomic.Pointer[[]Entry] // entries with the views that are listed
+	linked   sync.Map                // in a top group: *Dataset by hdf5.Ref, for those with several hard links
+	listing  sync.Mutex              // held while the group is being listed
 
 	mu       sync.Mutex
 	lookups  int
@@ -39,11 +42,6 @@ type Group struct {
 type NamedType struct {
 	Name  string
 	Types *hdf5.Types
-}
-
-// Lookup implements Dir.
-func (g *Group) Lookup(name string) (Node, error) {
-	return g.child(name)
 }
 
 // child finds a real name, without listing a large group for the sake of one.
@@ -83,14 +81,18 @@ func (g *Group) known(name string) (Node, bool) {
 		node, found := g.lookedUp[name]
 		return node, found
 	}
-	if i, found := g.search(name); found {
+	if i, found := search(g.entries, name); found {
 		return g.entries[i].Node, true
 	}
 	return nil, true
 }
 
-func (g *Group) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(g.entries, name, func(entry Entry, name string) int { return strings.Compare(entry.Name, name) })
+func search(entries []Entry, name string) (int, bool) {
+	return slices.BinarySearchFunc(entries, name, func(entry Entry, name string) int { return strings.Compare(entry.Name, name) })
+}
+
+func sortEntries(entries []Entry) {
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // remember keeps one node for each name, whoever loads it first.
@@ -112,7 +114,11 @@ func (g *Group) List() ([]Entry, error) {
 	if g.above != nil {
 		g.above.used(g.base, groupsAhead)
 	}
-	return g.list()
+	entries, err := g.list()
+	if err != nil {
+		return nil, err
+	}
+	return g.withViews(entries), nil
 }
 
 func (g *Group) list() ([]Entry, error) {
@@ -130,12 +136,12 @@ func (g *Group) list() ([]Entry, error) {
 		return nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Node == nil })
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	sortEntries(entries)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.entries, g.types, g.listed = entries, types, true
 	for name, node := range g.lookedUp {
-		if i, found := g.search(name); found && node != nil {
+		if i, found := search(g.entries, name); found && node != nil {
 			g.entries[i].Node = node
 		}
 	}
@@ -187,7 +193,7 @@ func (g *Group) load(links []hdf5.Link, names []string) ([]Entry, []NamedType, e
 }
 
 func (g *Group) nodeFor(base string, place hdf5.Place, object hdf5.Object) Node {
-	at := newName(&g.name, base, g.origin)
+	at := newName(&g.name, base, place.File.Info())
 	switch object.Kind {
 	case hdf5.NamedType:
 		return nil
@@ -199,18 +205,12 @@ func (g *Group) nodeFor(base string, place hdf5.Place, object hdf5.Object) Node 
 		}
 		return &Group{name: at, tree: g.tree, above: g, place: place}
 	}
-	dataset := &Dataset{name: at, tree: g.tree, group: g, ref: place.Ref, object: object}
+	dataset := &Dataset{name: at, tree: g.tree, group: g, hdf5Name: base, ref: place.Ref, object: object}
 	if object.Links > 1 {
-		shared, _ := g.tree.linked.LoadOrStore(linkedKey{g.top(), place.Ref}, dataset)
+		shared, _ := g.top().linked.LoadOrStore(place.Ref, dataset)
 		return shared.(*Dataset)
 	}
 	return dataset
-}
-
-// linkedKey keeps apart the places of one file in a tree, whose permissions may differ.
-type linkedKey struct {
-	top *Group
-	ref hdf5.Ref
 }
 
 func (g *Group) top() *Group {

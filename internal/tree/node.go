@@ -42,6 +42,8 @@ type File interface {
 	Size() (size int64, final bool)
 	// Measured reports whether Size is final and costs nothing.
 	Measured() bool
+	// IsText reports whether the content is lines of text.
+	IsText() bool
 	Open() (Handle, error)
 }
 
@@ -49,6 +51,7 @@ type File interface {
 type Handle interface {
 	io.ReaderAt
 	io.Closer
+	Size() int64
 }
 
 // Lender is a Handle that can sometimes give bytes without copying them. Otherwise it returns nil.

@@ -3,7 +3,6 @@ package tree
 import (
 	"errors"
 	"fmt"
-	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -15,19 +14,23 @@ import (
 // ErrNoEntry means that a directory has no such name.
 var ErrNoEntry = errors.New("no such group or dataset")
 
+// HasReason is false of a bare ErrNoEntry, and true of an error that is worth telling the user.
+func HasReason(err error) bool { return !errors.Is(err, ErrNoEntry) || errors.As(err, &noView{}) }
+
 // Tree is what the nodes of one namespace share.
 type Tree struct {
 	helpers    *hdf5.Pool
 	engine     *mapper.Engine
 	options    Options
 	attributes *lru.Cache[hdf5.Ref, []hdf5.Attribute]
-	linked     sync.Map // *Dataset by linkedKey, for those with several hard links
 }
 
 // Options configure a Tree.
 type Options struct {
 	// Report is told of problems that no call returns, such as why a link dangles.
 	Report func(path string, err error)
+	// Show are the ViewSuffixes that listings include.
+	Show []string
 }
 
 // New returns a tree with no root yet.

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"h5fuse/internal/dtype"
+	"h5fuse/internal/text"
+	"h5fuse/internal/tree"
+)
+
+// shownValueBytes of an attribute are printed; --json has the rest.
+const shownValueBytes = 200
+
+var decoderTexts = map[string]string{
+	"parallel":    "in parallel, by h5fuse itself",
+	"helper":      "by libhdf5, in helper processes",
+	"sources":     "as each of its sources is",
+	"unavailable": "not at all: a filter needs its plugin in HDF5_PLUGIN_PATH",
+}
+
+func infoCommand() *cobra.Command {
+	var asJSON bool
+	command := inspecting(&cobra.Command{
+		Use:   "info [flags] SOURCE [PATH]",
+		Short: "Describe a dataset or a group, without mounting",
+	}, func(t target) error { return info(t, asJSON) })
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, the same as the .json view")
+	return command
+}
+
+func info(t target, asJSON bool) error {
+	documented, ok := t.node.(tree.Documented)
+	if !ok {
+		return fmt.Errorf("%s is neither a dataset nor a group of an HDF5 file", t.path)
+	}
+	document, err := documented.Document()
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.path, err)
+	}
+	if asJSON {
+		encoded, err := tree.EncodeJSON(document)
+		if err == nil {
+			_, err = t.out.Write(encoded)
+		}
+		return err
+	}
+	table := tabwriter.NewWriter(t.out, 0, 0, 2, ' ', 0)
+	row := func(name, value string) {
+		if value != "" {
+			_, _ = fmt.Fprintf(table, "%s\t%s\n", text.Escape(name), text.Escape(value)) // Flush reports a failure
+		}
+	}
+	row("path", t.path)
+	if file, ok := t.node.(tree.File); ok {
+		size, _ := file.Size()
+		datasetRows(row, document, size)
+	}
+	for _, name := range slices.Sorted(maps.Keys(document.Datatypes)) {
+		row("datatype "+name, document.Datatypes[name].NumPy())
+	}
+	for _, name := range slices.Sorted(maps.Keys(document.Attributes)) {
+		value := document.Attributes[name]
+		if len(value) > shownValueBytes {
+			value = append(bytes.ToValidUTF8(value[:shownValueBytes], nil), "…"...)
+		}
+		row("@"+name, cmp.Or(string(value), "unreadable: "+document.AttributeErrors[name]))
+	}
+	return table.Flush()
+}
+
+func datasetRows(row func(name, value string), document *tree.Document, size int64) {
+	s := document.Summary
+	row("shape", shapeText(s.Shape))
+	var dimensions []string
+	for _, name := range document.DimensionNames {
+		dimensions = append(dimensions, *cmp.Or(name, new("?")))
+	}
+	row("dimensions", strings.Join(dimensions, ", "))
+	if s.Encoding == "array" {
+		row("type", s.Dtype.NumPy())
+	} else {
+		row("type", typeText(s))
+	}
+	row("size", fmt.Sprintf("%s, stored in %s", bytesText(size), bytesText(s.StoredSize)))
+	row("layout", string(s.Layout))
+	if s.Chunks != nil {
+		row("chunks", dtype.Tuple(s.Chunks))
+	}
+	for _, filter := range s.Filters {
+		row("filter", fmt.Sprintf("%s (id %d) %v", filter.Name, filter.ID, filter.Params))
+	}
+	row("fill value", string(s.FillValue))
+	row("decoded", decoderTexts[s.Decoder])
+	if s.SequentialCache > 0 {
+		row("cache", fmt.Sprintf("a sequential read wants %s; with less it spills to disk", bytesText(s.SequentialCache)))
+	}
+}

@@ -1,0 +1,46 @@
+package tree
+
+import (
+	"iter"
+
+	"h5fuse/internal/hdf5"
+)
+
+// Distinct yields root and each group and dataset below it once, however many links lead there,
+// parents first. A directory comes with the error, if any, of listing it.
+func Distinct(root Node) iter.Seq2[Node, error] {
+	return func(yield func(Node, error) bool) {
+		seen := map[hdf5.Ref]bool{}
+		var visit func(Node) bool
+		visit = func(node Node) bool {
+			if object, ok := node.(interface{ Ref() hdf5.Ref }); ok {
+				if seen[object.Ref()] {
+					return true
+				}
+				seen[object.Ref()] = true
+			}
+			dir, isDir := node.(Dir)
+			if !isDir {
+				_, isLink := node.(*Symlink)
+				return isLink || yield(node, nil)
+			}
+			entries, err := dir.List()
+			if !yield(node, err) {
+				return false
+			}
+			for _, entry := range entries {
+				if !visit(entry.Node) {
+					return false
+				}
+			}
+			return true
+		}
+		visit(root)
+	}
+}
+
+// Ref names the group in its file.
+func (g *Group) Ref() hdf5.Ref { return g.place.Ref }
+
+// Ref names the dataset in its file.
+func (d *Dataset) Ref() hdf5.Ref { return d.ref }

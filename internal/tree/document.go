@@ -1,0 +1,162 @@
+package tree
+
+import (
+	"bytes"
+	"encoding/json"
+	"path"
+
+	"h5fuse/internal/dtype"
+	"h5fuse/internal/hdf5"
+	"h5fuse/mapper"
+)
+
+// Documented is a node that has a .json view.
+type Documented interface {
+	Document() (*Document, error)
+}
+
+// Document is the content of a .json view.
+type Document struct {
+	*Summary                                   // nil for a group
+	DimensionNames  []*string                  `json:"dimension_names,omitempty"`
+	Attributes      map[string]json.RawMessage `json:"attributes"`
+	AttributeErrors map[string]string          `json:"attribute_errors,omitempty"`
+	Datatypes       map[string]*dtype.Type     `json:"datatypes,omitempty"`
+}
+
+// Summary describes a dataset. For a slice, all but Shape are those of the whole dataset.
+type Summary struct {
+	Shape       []int64         `json:"shape"`
+	Dtype       *dtype.Type     `json:"dtype"`
+	StoredDtype *dtype.Type     `json:"stored_dtype"`
+	Encoding    string          `json:"encoding"`
+	Layout      hdf5.Layout     `json:"layout"`
+	Chunks      []int64         `json:"chunks"`
+	Filters     []Filter        `json:"filters"`
+	FillValue   json.RawMessage `json:"fill_value"`
+	StoredSize  int64           `json:"stored_size"`
+	Sliced      bool            `json:"sliced,omitempty"`
+	mapper.Route
+}
+
+// Filter is one stage of a dataset's pipeline, in the order in which the writer applied them.
+type Filter struct {
+	ID     int      `json:"id"`
+	Name   string   `json:"name"`
+	Params []uint32 `json:"params"`
+}
+
+// EncodeJSON writes a document for people and programs alike.
+func EncodeJSON(document *Document) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(document)
+	return text.Bytes(), err
+}
+
+func (t *Tree) document(ref hdf5.Ref) (*Document, error) {
+	attributes, err := t.attributesOf(ref)
+	document := &Document{Attributes: map[string]json.RawMessage{}, AttributeErrors: map[string]string{}}
+	for _, attribute := range attributes {
+		if document.Attributes[attribute.Name] = attribute.JSON; attribute.Problem != "" {
+			document.AttributeErrors[attribute.Name] = attribute.Problem
+		}
+	}
+	return document, err
+}
+
+// Document implements Documented.
+func (g *Group) Document() (*Document, error) {
+	document, err := g.tree.document(g.place.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := g.list(); err != nil {
+		return nil, err
+	}
+	document.Datatypes = map[string]*dtype.Type{}
+	for _, named := range g.types {
+		document.Datatypes[named.Name] = named.Types.Stored
+	}
+	return document, nil
+}
+
+// Document implements Documented.
+func (d *Dataset) Document() (*Document, error) {
+	summary, err := d.Summary()
+	if err != nil {
+		return nil, err
+	}
+	document, err := d.tree.document(d.ref)
+	if err != nil {
+		return nil, err
+	}
+	document.Summary, document.DimensionNames = summary, d.dimensionNames(document.Attributes)
+	return document, nil
+}
+
+// Summary describes the dataset without its attributes.
+func (d *Dataset) Summary() (*Summary, error) {
+	if err := d.problem(); err != nil {
+		return nil, err
+	}
+	storage, err := d.tree.helpers.Storage(d.ref)
+	if err != nil {
+		return nil, err
+	}
+	t := d.Type()
+	s := &Summary{
+		Shape: d.Shape(), Dtype: t.Served(), StoredDtype: d.object.Types.Stored.Served(), Encoding: encodingOf(t), Layout: storage.Layout,
+		Sliced: d.slice != nil, Chunks: storage.Chunk, Filters: []Filter{}, FillValue: storage.FillJSON, Route: d.tree.engine.Route(&d.object, storage),
+	}
+	for _, filter := range storage.Filters {
+		s.Filters = append(s.Filters, Filter{filter.ID, filter.Title(), append([]uint32{}, filter.Params...)})
+	}
+	s.StoredSize, err = d.tree.helpers.StoredSize(d.ref)
+	return s, err
+}
+
+func encodingOf(t *dtype.Type) string {
+	switch {
+	case t.Flat():
+		return "array"
+	case hdf5.IsJSON(t):
+		return "json_lines"
+	case t.Class == dtype.VarString:
+		return "lines"
+	}
+	return "sequences"
+}
+
+// dimensionNames takes each axis's label, or else the name of its dimension scale, which is how
+// netCDF names dimensions. It is nil if no axis has a name.
+func (d *Dataset) dimensionNames(attributes map[string]json.RawMessage) []*string {
+	var labels []string
+	var scales [][]string
+	var class string
+	// An attribute that is absent, or has another form, names nothing.
+	_ = json.Unmarshal(attributes["DIMENSION_LABELS"], &labels)
+	_ = json.Unmarshal(attributes["DIMENSION_LIST"], &scales)
+	_ = json.Unmarshal(attributes["CLASS"], &class)
+	var names []*string
+	for i := range d.Shape() {
+		axis, own := d.selection().Axis(i)
+		var name string
+		switch {
+		case !own:
+		case axis < len(labels) && labels[axis] != "":
+			name = labels[axis]
+		case axis < len(scales) && len(scales[axis]) > 0 && scales[axis][0] != "":
+			name = path.Base(scales[axis][0])
+		case axis == 0 && class == "DIMENSION_SCALE":
+			name = d.hdf5Name
+		}
+		if name != "" {
+			names = append(names, make([]*string, len(d.Shape())-len(names))...)
+			names[i] = &name
+		}
+	}
+	return names
+}

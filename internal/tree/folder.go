@@ -1,0 +1,186 @@
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"h5fuse/internal/source"
+)
+
+// Folder is a directory of the source tree. It shows its subdirectories and its HDF5 files, as
+// they are at the moment of each call.
+type Folder struct {
+	name
+	tree   *Tree
+	scope  *source.Scope
+	above  *Folder
+	path   string // with symlinks resolved
+	status atomic.Pointer[source.Info]
+
+	mu       sync.Mutex
+	children map[string]Node
+}
+
+// OpenFolder returns the root of a directory that the scope allows.
+func (t *Tree) OpenFolder(scope *source.Scope, path string) (*Folder, error) {
+	info, err := scope.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	root := &Folder{name: newName(nil, "", info), tree: t, scope: scope, path: info.Name}
+	root.status.Store(info)
+	return root, nil
+}
+
+// Origin implements Node.
+func (f *Folder) Origin() *source.Info { return f.status.Load() }
+
+// Lookup implements Dir.
+func (f *Folder) Lookup(name string) (Node, error) {
+	node, err := f.child(name)
+	if fileName, isView := strings.CutSuffix(name, ".json"); isView && errors.Is(err, ErrNoEntry) {
+		base, _ := f.child(fileName)
+		if file, ok := base.(*FileRoot); ok {
+			return jsonView(newName(&f.name, name, file.origin), file), nil
+		}
+	}
+	return node, err
+}
+
+// child keeps a name's node for as long as the name leads to the same directory or version of a file.
+func (f *Folder) child(name string) (Node, error) {
+	f.mu.Lock()
+	known := f.children[name]
+	f.mu.Unlock()
+	node, err := f.examine(name, known)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrNotHDF5) || errors.Is(err, source.ErrInMount) {
+		err = ErrNoEntry
+	} else if errors.Is(err, source.ErrOutside) || errors.Is(err, syscall.ELOOP) {
+		err = noView{err}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err != nil {
+		delete(f.children, name)
+		return nil, err
+	}
+	if meanwhile := f.children[name]; meanwhile != known && meanwhile != nil {
+		return meanwhile, nil
+	}
+	if f.children == nil {
+		f.children = map[string]Node{}
+	}
+	f.children[name] = node
+	return node, nil
+}
+
+func (f *Folder) examine(name string, known Node) (Node, error) {
+	path := f.path + "/" + name
+	info, err := f.scope.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode.IsDir() {
+		for ancestor, up := f, 0; ancestor != nil; ancestor, up = ancestor.above, up+1 {
+			if ancestor.path == info.Name {
+				return &Symlink{newName(&f.name, name, info), relativePath(up, nil)}, nil
+			}
+		}
+		folder, same := known.(*Folder)
+		if !same || folder.path != info.Name {
+			folder = &Folder{name: newName(&f.name, name, info), tree: f.tree, scope: f.scope, above: f, path: info.Name}
+		}
+		folder.status.Store(info)
+		return folder, nil
+	} else if !info.Mode.IsRegular() {
+		return nil, source.ErrNotHDF5
+	}
+	file, err := f.scope.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if root, ok := known.(*FileRoot); ok && root.file == source.File(file) {
+		return root, nil
+	}
+	if err := source.CheckSignature(file.Info().Size, file.Read); err != nil {
+		return nil, err
+	}
+	return &FileRoot{name: newName(&f.name, name, file.Info()), tree: f.tree, file: file}, nil
+}
+
+// List implements Dir. A file that cannot be examined is left out, and reported.
+func (f *Folder) List() ([]Entry, error) {
+	found, err := os.ReadDir(f.path)
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	present := make(map[string]bool, len(found))
+	for _, entry := range found {
+		present[entry.Name()] = true
+		if node, err := f.child(entry.Name()); err == nil {
+			entries = append(entries, Entry{entry.Name(), node})
+		} else if HasReason(err) {
+			f.tree.options.Report(Join(f.Path(), entry.Name()), err)
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	maps.DeleteFunc(f.children, func(name string, _ Node) bool { return !present[name] })
+	return entries, nil
+}
+
+// FileRoot is the root group of a file in a Folder. libhdf5 sees the file only when it is entered.
+type FileRoot struct {
+	name
+	tree *Tree
+	file source.File
+
+	mu     sync.Mutex
+	opened *Group
+}
+
+// Group opens the file.
+func (r *FileRoot) Group() (_ *Group, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.opened == nil {
+		r.opened, err = r.tree.openFile(r.file, r.name)
+	}
+	return r.opened, err
+}
+
+// Forget frees all that is known of the file. No node below it may be in use.
+func (r *FileRoot) Forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.opened = nil
+}
+
+// Lookup implements Dir.
+func (r *FileRoot) Lookup(name string) (Node, error) {
+	return inRoot(r, func(g *Group) (Node, error) { return g.Lookup(name) })
+}
+
+// List implements Dir.
+func (r *FileRoot) List() ([]Entry, error) { return inRoot(r, (*Group).List) }
+
+// Xattrs implements Attributed.
+func (r *FileRoot) Xattrs() ([]Xattr, error) { return inRoot(r, (*Group).Xattrs) }
+
+// Document implements Documented.
+func (r *FileRoot) Document() (*Document, error) { return inRoot(r, (*Group).Document) }
+
+func inRoot[T any](r *FileRoot, use func(*Group) (T, error)) (result T, err error) {
+	group, err := r.Group()
+	if err != nil {
+		return result, err
+	}
+	return use(group)
+}

@@ -1,0 +1,57 @@
+package tree
+
+import (
+	"errors"
+	"strings"
+)
+
+// maxSymlinks is the kernel's limit for one path.
+const maxSymlinks = 40
+
+// MissingError says where a path ended.
+type MissingError struct {
+	In   Dir
+	Name string
+	Err  error
+}
+
+func (e *MissingError) Error() string { return e.Err.Error() }
+func (e *MissingError) Unwrap() error { return e.Err }
+
+// Find returns the node at a path, following symlinks as the kernel would in a mount.
+func Find(root Dir, path string) (Node, error) { return walk([]Dir{root}, path, Dir.Lookup) }
+
+// walk starts at the last of a chain of directories, which it changes, and never leaves the first.
+func walk(chain []Dir, path string, lookup func(Dir, string) (Node, error)) (Node, error) {
+	names, symlinks := strings.Split(path, "/"), 0
+	for len(names) > 0 {
+		name, dir := names[0], chain[len(chain)-1]
+		if names = names[1:]; name == ".." {
+			chain = chain[:max(1, len(chain)-1)]
+			continue
+		} else if name == "" || name == "." {
+			continue
+		}
+		node, err := lookup(dir, name)
+		if errors.Is(err, ErrNoEntry) {
+			return nil, &MissingError{dir, name, err}
+		} else if err != nil {
+			return nil, err
+		}
+		switch node := node.(type) {
+		case Dir:
+			chain = append(chain, node)
+		case *Symlink:
+			if symlinks++; symlinks > maxSymlinks {
+				return nil, noView{errors.New("the soft links form a loop")}
+			}
+			names = append(strings.Split(node.Target, "/"), names...)
+		default:
+			if len(names) > 0 {
+				return nil, noView{errors.New("the path goes on below a dataset")}
+			}
+			return node, nil
+		}
+	}
+	return chain[len(chain)-1], nil
+}

@@ -1,0 +1,105 @@
+package view
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"h5fuse/internal/dtype"
+)
+
+// NPYHeader is what makes raw elements of a flat type a NumPy file.
+func NPYHeader(shape []int64, t *dtype.Type) (Section, error) {
+	element, dims := t.Element()
+	description, err := descr(element)
+	return npyHeader(slices.Concat(shape, dims), description), err
+}
+
+func npyHeader(shape []int64, description string) Section {
+	const magic, alignment = "\x93NUMPY", 64
+	text := fmt.Sprintf("{'descr': %s, 'fortran_order': False, 'shape': %s}", description, dtype.Tuple(shape))
+	version, lengthBytes := byte(1), 2
+	if len(text)+alignment > math.MaxUint16 {
+		version, lengthBytes = 2, 4
+	}
+	header := append([]byte(magic), version, 0)
+	text += strings.Repeat(" ", alignment-1-(len(header)+lengthBytes+len(text))%alignment) + "\n"
+	header = append(header, binary.LittleEndian.AppendUint32(nil, uint32(len(text)))[:lengthBytes]...)
+	return literal(append(header, text...))
+}
+
+// descr is a type as a Python literal. A record lists its fields by offset, with its padding.
+func descr(t *dtype.Type) (string, error) {
+	if !t.Structured() {
+		return "'" + t.Code() + "'", nil
+	}
+	var fields []string
+	end := 0
+	padTo := func(offset int) {
+		if offset > end {
+			fields = append(fields, fmt.Sprintf("('', '|V%d')", offset-end))
+		}
+	}
+	for _, member := range slices.SortedFunc(slices.Values(t.Members), func(a, b dtype.Member) int { return cmp.Compare(a.Offset, b.Offset) }) {
+		if member.Offset < end {
+			return "", errors.New("a .npy file cannot describe overlapping members")
+		}
+		padTo(member.Offset)
+		element, dims := member.Type.Element()
+		field, err := descr(element)
+		if err != nil {
+			return "", err
+		}
+		if len(dims) > 0 {
+			field += ", " + dtype.Tuple(dims)
+		}
+		// Python reads every escape that Go writes, and to the same character.
+		fields, end = append(fields, fmt.Sprintf("(%s, %s)", strconv.QuoteToASCII(member.Name), field)), member.Offset+member.Type.Size
+	}
+	padTo(t.Size)
+	return "[" + strings.Join(fields, ", ") + "]", nil
+}
+
+// maxUnicodeBytes bounds one fixed-width string, which each read of it builds whole.
+const maxUnicodeBytes = 64 << 20
+
+// UnicodeNPY is a NumPy file of count strings, as fixed-width Unicode. It takes them from lines, at
+// the positions in offsets; the longest line, with its newline, sets the width.
+func UnicodeNPY(shape []int64, count, longest int64, lines, offsets io.ReaderAt) (Section, error) {
+	width := max(1, longest-1)
+	if 4*width > maxUnicodeBytes || count > math.MaxInt64/8/width {
+		return nil, fmt.Errorf("a string of %d bytes is too long for fixed-width Unicode; use the raw file and .offsets", width)
+	}
+	return Join(npyHeader(shape, fmt.Sprintf("'<U%d'", width)), records{4 * width, count, func(dst []byte, first int64) error {
+		bounds := make([]byte, 8*(int64(len(dst))/(4*width)+1))
+		if err := readFull(offsets, bounds, 8*first); err != nil {
+			return err
+		}
+		at := func(i int) int64 { return int64(binary.LittleEndian.Uint64(bounds[8*i:])) }
+		n := len(bounds)/8 - 1
+		text := make([]byte, at(n)-at(0))
+		if err := readFull(lines, text, at(0)); err != nil {
+			return err
+		}
+		decoder := unicode.UTF8.NewDecoder() // which replaces bad bytes as Python does
+		for i := range n {
+			valid, err := decoder.Bytes(text[at(i)-at(0) : at(i+1)-at(0)-1])
+			if err != nil {
+				return err
+			}
+			out := dst[int64(i)*4*width:][:0]
+			for _, character := range string(valid) {
+				out = binary.LittleEndian.AppendUint32(out, uint32(character))
+			}
+		}
+		return nil
+	}}), nil
+}

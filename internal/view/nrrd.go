@@ -1,0 +1,43 @@
+package view
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"h5fuse/internal/dtype"
+)
+
+// unnameable matches what a NRRD header would take for the end of a line or for a name pattern.
+var unnameable = regexp.MustCompile(`[\x00-\x1f]|%\d*d`)
+
+// NRRD is a detached header for the raw file of the given name beside it.
+func NRRD(shape []int64, t *dtype.Type, rawName string) (Section, error) {
+	const maxRank = 16
+	n, err := newNumeric(shape, t, 1, maxRank)
+	if err != nil {
+		return nil, err
+	}
+	if unnameable.MatchString(rawName) {
+		return nil, errors.New("a NRRD header cannot name a file with control characters or %d in its name")
+	}
+	typeName, endian := fmt.Sprintf("int%d", 8*n.size), "little"
+	switch {
+	case n.kind == 'u':
+		typeName = "u" + typeName
+	case n.kind == 'f' && n.size == 4:
+		typeName = "float"
+	case n.kind == 'f':
+		typeName = "double"
+	}
+	if n.order == binary.BigEndian {
+		endian = "big"
+	}
+	header := fmt.Appendf(nil, "NRRD0004\ntype: %s\ndimension: %d\nsizes:", typeName, len(n.shape))
+	for _, length := range slices.Backward(n.shape) { // the fastest axis first
+		header = fmt.Appendf(header, " %d", length)
+	}
+	return literal(fmt.Appendf(header, "\nendian: %s\nencoding: raw\ndata file: ./%s\n", endian, rawName)), nil
+}

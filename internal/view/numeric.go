@@ -1,0 +1,74 @@
+package view
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/x448/float16"
+
+	"h5fuse/internal/dtype"
+)
+
+// numeric is an array of plain numbers, which is what the image formats take.
+type numeric struct {
+	shape []int64
+	kind  byte // NumPy's: 'i', 'u', 'f' or 'c'
+	size  int64
+	order interface {
+		binary.ByteOrder
+		binary.AppendByteOrder
+	}
+}
+
+// newNumeric accepts a non-empty array of minRank to maxRank axes of integers, float32, float64
+// or the further types given.
+func newNumeric(shape []int64, t *dtype.Type, minRank, maxRank int, more ...string) (numeric, error) {
+	element, dims := t.Element()
+	code := element.Code()
+	if element.Class == dtype.Bool {
+		code = "|u1"
+	}
+	n := numeric{slices.Concat(shape, dims), code[1], int64(element.Size), binary.LittleEndian}
+	if code[0] == '>' {
+		n.order = binary.BigEndian
+	}
+	switch {
+	case n.kind != 'i' && n.kind != 'u' && code[1:] != "f4" && code[1:] != "f8" && !slices.Contains(more, code[1:]):
+		return n, fmt.Errorf("the format has no type for elements of %s", t.NumPy())
+	case minRank == maxRank && len(n.shape) != minRank:
+		return n, fmt.Errorf("the format takes %d axes, and the shape is %s; pick a slice", minRank, dtype.Tuple(n.shape))
+	case len(n.shape) < minRank || len(n.shape) > maxRank:
+		return n, fmt.Errorf("the format takes %d to %d axes, and the shape is %s", minRank, maxRank, dtype.Tuple(n.shape))
+	case slices.Contains(n.shape, 0):
+		return n, fmt.Errorf("the format cannot hold the empty shape %s", dtype.Tuple(n.shape))
+	}
+	return n, nil
+}
+
+// value reads a real number.
+func (n numeric) value(element []byte) float64 {
+	var bits uint64
+	switch n.size {
+	case 1:
+		bits = uint64(element[0])
+	case 2:
+		bits = uint64(n.order.Uint16(element))
+	case 4:
+		bits = uint64(n.order.Uint32(element))
+	default:
+		bits = n.order.Uint64(element)
+	}
+	switch unused := 64 - 8*n.size; {
+	case n.kind == 'u':
+		return float64(bits)
+	case n.kind == 'i':
+		return float64(int64(bits<<unused) >> unused)
+	case n.size == 2:
+		return float64(float16.Frombits(uint16(bits)).Float32())
+	case n.size == 4:
+		return float64(math.Float32frombits(uint32(bits)))
+	}
+	return math.Float64frombits(bits)
+}

@@ -1,0 +1,134 @@
+package view
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/adler32"
+	"hash/crc32"
+	"io"
+	"math"
+	"slices"
+
+	"h5fuse/internal/dtype"
+)
+
+const (
+	// MaxPreviewSide is the most pixels along a side of a preview. A longer array is thinned.
+	MaxPreviewSide = 8192
+	// stretchSamples values, spread evenly, choose the contrast.
+	stretchSamples = 1 << 18
+	// clippedShare of the values at each end become black or white.
+	clippedShare = 0.005
+)
+
+// Preview is a grey PNG of a 2-D array. Its rows are stored without compression, one to a PNG
+// chunk, so that its size and the place of each row follow from the shape alone.
+type Preview struct{ numeric }
+
+// NewPreview checks that an array can be shown.
+func NewPreview(shape []int64, t *dtype.Type) (Preview, error) {
+	n, err := newNumeric(shape, t, 2, 2, "f2")
+	if err == nil && len(shape) != 2 && slices.Max(n.shape) > MaxPreviewSide {
+		err = errors.New("an element of an array type is too large to preview")
+	}
+	return Preview{n}, err
+}
+
+// Size is that of the file.
+func (p Preview) Size() int64 { return p.file(0, nil).Size() }
+
+// Open reads the array once, to choose the contrast.
+func (p Preview) Open(raw io.ReaderAt) (Section, error) {
+	height, width := p.shape[0], p.shape[1]
+	values := make([]float64, 0, min(height*width, stretchSamples+height))
+	row, step := make([]byte, width*p.size), (height*width+stretchSamples-1)/stretchSamples
+	for y := range height {
+		if err := readFull(raw, row, y*int64(len(row))); err != nil {
+			return nil, err
+		}
+		for x := y % step; x < width; x += step {
+			if value := p.value(row[x*p.size:]); !math.IsNaN(value) && !math.IsInf(value, 0) {
+				values = append(values, value)
+			}
+		}
+	}
+	low, high := stretch(values)
+	scanline := func(dst []byte, y int64) error {
+		row := make([]byte, width*p.size)
+		if err := readFull(raw, row, y*int64(len(row))); err != nil {
+			return err
+		}
+		for x := range width { // dst[0] stays 0: no filter
+			if level := (p.value(row[x*p.size:])/2 - low/2) / (high/2 - low/2); level > 0 {
+				dst[1+x] = byte(min(level, 1)*255 + 0.5)
+			}
+		}
+		return nil
+	}
+	// The stream ends with a checksum of every pixel, which takes a pass of its own.
+	checksum := adler32.New()
+	for y := range height {
+		line := make([]byte, 1+width)
+		if err := scanline(line, y); err != nil {
+			return nil, err
+		}
+		checksum.Write(line)
+	}
+	return p.file(checksum.Sum32(), scanline), nil
+}
+
+// stretch returns the values that become black and white.
+func stretch(values []float64) (low, high float64) {
+	if len(values) == 0 {
+		return 0, 1
+	}
+	slices.Sort(values)
+	// A value far beyond all others marks masked pixels or missing data, however many have it.
+	const far = 100
+	above, _ := slices.BinarySearch(values, math.Nextafter(values[0], math.Inf(1)))
+	below, _ := slices.BinarySearch(values, values[len(values)-1])
+	if below > 0 && values[below-1] > values[0] && values[below]-values[below-1] > far*(values[below-1]-values[0]) {
+		values = values[:below]
+	} else if last := values[len(values)-1]; above < below && values[above]-values[0] > far*(last-values[above]) {
+		values = values[above:]
+	}
+	clipped := int(clippedShare * float64(len(values)))
+	if low, high = values[clipped], values[len(values)-1-clipped]; low == high {
+		return values[0], values[len(values)-1]
+	}
+	return low, high
+}
+
+func (p Preview) file(checksum uint32, scanline func(dst []byte, y int64) error) Section {
+	const (
+		chunkOverhead = 12
+		blockHeader   = 5
+		greyscale     = 0
+	)
+	height, line := p.shape[0], 1+p.shape[1]
+	size := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(p.shape[1])), uint32(height))
+	head := appendChunk([]byte("\x89PNG\r\n\x1a\n"), "IHDR", append(size, 8, greyscale, 0, 0, 0))
+	head = appendChunk(head, "IDAT", []byte{0x78, 0x01}) // the zlib header
+	lastBlock := []byte{1, 0, 0, 0xff, 0xff}
+	tail := appendChunk(appendChunk(nil, "IDAT", binary.BigEndian.AppendUint32(lastBlock, checksum)), "IEND", nil)
+	rowBytes := chunkOverhead + blockHeader + line
+	return Join(literal(head), records{rowBytes, height, func(dst []byte, first int64) error {
+		for i := range int64(len(dst)) / rowBytes {
+			block := make([]byte, blockHeader+line)
+			binary.LittleEndian.PutUint16(block[1:], uint16(line))
+			binary.LittleEndian.PutUint16(block[3:], ^uint16(line))
+			if err := scanline(block[blockHeader:], first+i); err != nil {
+				return err
+			}
+			appendChunk(dst[i*rowBytes:][:0], "IDAT", block)
+		}
+		return nil
+	}}, literal(tail))
+}
+
+func appendChunk(out []byte, kind string, data []byte) []byte {
+	out = binary.BigEndian.AppendUint32(out, uint32(len(data)))
+	start := len(out)
+	out = append(append(out, kind...), data...)
+	return binary.BigEndian.AppendUint32(out, crc32.ChecksumIEEE(out[start:]))
+}

@@ -1,0 +1,117 @@
+package view
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"h5fuse/internal/dtype"
+)
+
+// tiff lays out a header, then a directory for each frame, then the raw frames, each as one strip.
+type tiff struct {
+	numeric
+	frames, height, width int64
+	word                  int64 // the size of an offset: 4, or 8 in BigTIFF
+}
+
+// TIFF field types.
+const (
+	tiffShort = 3
+	tiffLong  = 4
+	tiffLong8 = 16
+)
+
+const tiffFields = 11
+
+// TIFFHeader is what makes raw elements a TIFF file.
+func TIFFHeader(shape []int64, t *dtype.Type) (Section, error) {
+	n, err := newNumeric(shape, t, 2, 3, "f2", "c8", "c16")
+	if err != nil {
+		return nil, err
+	}
+	rank := len(n.shape)
+	f := tiff{n, 1, n.shape[rank-2], n.shape[rank-1], 4}
+	if rank == 3 {
+		f.frames = n.shape[0]
+	}
+	if max(f.frames, f.height, f.width) > math.MaxUint32 {
+		return nil, errors.New("an axis is too long for TIFF")
+	}
+	if f.dataStart()+f.frames*f.frameBytes() > math.MaxUint32 {
+		f.word = 8
+	}
+	header := []byte("II")
+	if f.order == binary.BigEndian {
+		header = []byte("MM")
+	}
+	if f.word == 4 {
+		header = f.order.AppendUint16(header, 42)
+	} else {
+		header = f.order.AppendUint16(f.order.AppendUint16(f.order.AppendUint16(header, 43), 8), 0)
+	}
+	header = append(f.appendWord(header, tiffHeaderBytes), make([]byte, tiffHeaderBytes)...)[:tiffHeaderBytes]
+	return Join(literal(header), records{f.directoryBytes(), f.frames, func(dst []byte, first int64) error {
+		for i := range int64(len(dst)) / f.directoryBytes() {
+			f.appendDirectory(dst[i*f.directoryBytes():][:0], first+i)
+		}
+		return nil
+	}}), nil
+}
+
+// tiffHeaderBytes, and the size of a directory, are multiples of 16 so that the frames are aligned.
+const tiffHeaderBytes = 16
+
+func (f tiff) directoryBytes() int64 { return (8 + tiffFields*(4+2*f.word) + f.word + 15) / 16 * 16 }
+func (f tiff) dataStart() int64      { return tiffHeaderBytes + f.frames*f.directoryBytes() }
+func (f tiff) frameBytes() int64     { return f.height * f.width * f.size }
+
+func (f tiff) appendWord(out []byte, value int64) []byte {
+	if f.word == 4 {
+		return f.order.AppendUint32(out, uint32(value))
+	}
+	return f.order.AppendUint64(out, uint64(value))
+}
+
+func (f tiff) appendDirectory(out []byte, frame int64) []byte {
+	offsetType := uint16(tiffLong)
+	if f.word == 4 {
+		out = f.order.AppendUint16(out, tiffFields)
+	} else {
+		out, offsetType = f.appendWord(out, tiffFields), tiffLong8
+	}
+	for _, field := range [tiffFields]struct {
+		tag, kind uint16
+		value     int64
+	}{
+		{256, tiffLong, f.width},
+		{257, tiffLong, f.height},
+		{258, tiffShort, 8 * f.size}, // bits a sample
+		{259, tiffShort, 1},          // no compression
+		{262, tiffShort, 1},          // zero is black
+		{273, offsetType, f.dataStart() + frame*f.frameBytes()},
+		{277, tiffShort, 1},       // samples a pixel
+		{278, tiffLong, f.height}, // rows a strip
+		{279, offsetType, f.frameBytes()},
+		{284, tiffShort, 1}, // one plane
+		{339, tiffShort, sampleFormats[f.kind]},
+	} {
+		out = f.appendWord(f.order.AppendUint16(f.order.AppendUint16(out, field.tag), field.kind), 1)
+		end := len(out) + int(f.word) // a short value stands at the start of its word
+		switch field.kind {
+		case tiffShort:
+			out = f.order.AppendUint16(out, uint16(field.value))
+		case tiffLong:
+			out = f.order.AppendUint32(out, uint32(field.value))
+		default:
+			out = f.appendWord(out, field.value)
+		}
+		out = append(out, make([]byte, end-len(out))...)
+	}
+	if frame == f.frames-1 {
+		return f.appendWord(out, 0)
+	}
+	return f.appendWord(out, tiffHeaderBytes+(frame+1)*f.directoryBytes())
+}
+
+var sampleFormats = map[byte]int64{'u': 1, 'i': 2, 'f': 3, 'c': 6}
