@@ -12,7 +12,8 @@ import (
 // genericOptions are for mount(8) or systemd, or change nothing on a mount that is always read-only,
 // nosuid and nodev, and has no executable file.
 var genericOptions = strings.Fields(`defaults ro rw dev nodev suid nosuid exec noexec sync async atime noatime relatime
-	strictatime nodiratime auto noauto user nouser users owner group nofail _netdev comment default_permissions`)
+	norelatime strictatime nostrictatime diratime nodiratime lazytime nolazytime dirsync
+	auto noauto user nouser users owner group nofail _netdev comment default_permissions`)
 
 // mountOptions is -o, which sets the other flags in the spelling of fstab.
 type mountOptions struct{ flags *pflag.FlagSet }
@@ -27,11 +28,15 @@ func (o mountOptions) Set(list string) error {
 			continue
 		}
 		flag := o.flags.Lookup(strings.ReplaceAll(name, "_", "-"))
-		if flag == nil {
+		switch {
+		case flag == nil || name == "help":
 			return fmt.Errorf("unknown option %s", name)
-		} else if !hasValue {
+		case !hasValue && flag.NoOptDefVal == "":
+			return fmt.Errorf("option %s needs a value", name)
+		case !hasValue:
 			value = flag.NoOptDefVal
 		}
+		flag.Changed = true
 		if err := flag.Value.Set(value); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -40,9 +45,10 @@ func (o mountOptions) Set(list string) error {
 }
 
 // fromMountHelper recognises how mount.fuse runs a file system, as "h5fuse SOURCE DIR -o OPTIONS"
-// and without PATH, and returns the arguments that it means.
+// and without PATH, and returns the arguments that it means. mount(8) makes the source's path absolute,
+// so a slash tells it from a command.
 func fromMountHelper(args []string) []string {
-	if len(args) != 4 || args[2] != "-o" || args[0] == "mount" {
+	if len(args) != 4 || args[2] != "-o" || !strings.Contains(args[0], "/") {
 		return args
 	}
 	if os.Getenv("PATH") == "" {
