@@ -60,11 +60,21 @@ func (t *Tree) document(ref hdf5.Ref) (*Document, error) {
 	attributes, err := t.attributesOf(ref)
 	document := &Document{Attributes: map[string]json.RawMessage{}, AttributeErrors: map[string]string{}}
 	for _, attribute := range attributes {
-		if document.Attributes[attribute.Name] = attribute.JSON; attribute.Problem != "" {
-			document.AttributeErrors[attribute.Name] = attribute.Problem
+		key := freeKey(document.Attributes, attribute.Name)
+		if document.Attributes[key] = attribute.JSON; attribute.Problem != "" {
+			document.AttributeErrors[key] = attribute.Problem
 		}
 	}
 	return document, err
+}
+
+// freeKey keeps names apart that differ only in bytes which are not UTF-8, and so not JSON.
+func freeKey[V json.RawMessage | *dtype.Type](object map[string]V, name string) string {
+	for key := string([]rune(name)); ; key += "~" {
+		if _, taken := object[key]; !taken {
+			return key
+		}
+	}
 }
 
 // Document implements Documented.
@@ -78,7 +88,7 @@ func (g *Group) Document() (*Document, error) {
 	}
 	document.Datatypes = map[string]*dtype.Type{}
 	for _, named := range g.types {
-		document.Datatypes[named.Name] = named.Types.Stored
+		document.Datatypes[freeKey(document.Datatypes, named.Name)] = named.Types.Stored
 	}
 	return document, nil
 }

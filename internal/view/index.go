@@ -3,6 +3,7 @@ package view
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,6 +90,8 @@ func expand(text string, rank int) ([]string, error) {
 	return slices.Insert(terms, ellipsis, slices.Repeat([]string{":"}, rank-used)...), nil
 }
 
+var integer = regexp.MustCompile(`^[-+]?[0-9]+$`)
+
 // parseTerm applies an integer or start:stop:step to an axis of the given length.
 func parseTerm(term string, length int64) (mapper.Range, error) {
 	fields := strings.Split(term, ":")
@@ -98,11 +101,11 @@ func parseTerm(term string, length int64) (mapper.Range, error) {
 		if field = strings.TrimSpace(field); field == "" && len(fields) > 1 && i < len(numbers) {
 			continue
 		}
-		number, err := strconv.ParseInt(field, 10, 63) // out of range gives the nearest value, as slices want
-		if err != nil && !errors.Is(err, strconv.ErrRange) || i >= len(numbers) {
+		if !integer.MatchString(field) || i >= len(numbers) {
 			return mapper.Range{}, fmt.Errorf("%q is neither an integer nor a slice", term)
 		}
-		numbers[i], given[i] = number, true
+		numbers[i], _ = strconv.ParseInt(field, 10, 63) // out of range gives the nearest value, as slices want
+		given[i] = true
 	}
 	if index := numbers[0]; len(fields) == 1 {
 		if index < -length || index >= length {

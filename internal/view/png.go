@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/adler32"
@@ -37,7 +38,7 @@ func NewPreview(shape []int64, t *dtype.Type) (Preview, error) {
 // Size is that of the file.
 func (p Preview) Size() int64 { return p.file(0, nil).Size() }
 
-// Open reads the array once, to choose the contrast.
+// Open reads the array twice: for the contrast, and for the checksum.
 func (p Preview) Open(raw io.ReaderAt) (Section, error) {
 	height, width := p.shape[0], p.shape[1]
 	values := make([]float64, 0, min(height*width, stretchSamples+height))
@@ -47,7 +48,7 @@ func (p Preview) Open(raw io.ReaderAt) (Section, error) {
 			return nil, err
 		}
 		for x := y % step; x < width; x += step {
-			if value := p.value(row[x*p.size:]); !math.IsNaN(value) && !math.IsInf(value, 0) {
+			if value := p.value(row[x*p.size:]); p.measurement(value) {
 				values = append(values, value)
 			}
 		}
@@ -83,20 +84,42 @@ func stretch(values []float64) (low, high float64) {
 		return 0, 1
 	}
 	slices.Sort(values)
-	// A value far beyond all others marks masked pixels or missing data, however many have it.
-	const far = 100
-	above, _ := slices.BinarySearch(values, math.Nextafter(values[0], math.Inf(1)))
-	below, _ := slices.BinarySearch(values, values[len(values)-1])
-	if below > 0 && values[below-1] > values[0] && values[below]-values[below-1] > far*(values[below-1]-values[0]) {
-		values = values[:below]
-	} else if last := values[len(values)-1]; above < below && values[above]-values[0] > far*(last-values[above]) {
-		values = values[above:]
-	}
+	values = withoutMarkers(values)
 	clipped := int(clippedShare * float64(len(values)))
 	if low, high = values[clipped], values[len(values)-1-clipped]; low == high {
 		return values[0], values[len(values)-1]
 	}
 	return low, high
+}
+
+// withoutMarkers drops the least and the greatest of sorted values if they lie far from all others.
+// Such a value stands for missing data, however many elements have it.
+func withoutMarkers(values []float64) []float64 {
+	const far = 100
+	least, greatest := values[0], values[len(values)-1]
+	start, _ := slices.BinarySearch(values, math.Nextafter(least, math.Inf(1)))
+	end, _ := slices.BinarySearch(values, greatest)
+	if start >= end {
+		return values
+	}
+	under, over := values[start]-least, greatest-values[end-1]
+	spread := cmp.Or(values[end-1]-values[start], min(under, over))
+	if under <= far*spread {
+		start = 0
+	}
+	if over <= far*spread {
+		end = len(values)
+	}
+	return values[start:end]
+}
+
+// measurement reports whether a value should count towards the contrast. Detectors mark gaps and
+// bad pixels with the two greatest values of an unsigned type.
+func (p Preview) measurement(value float64) bool {
+	if p.kind == 'u' && p.size > 1 {
+		return value < math.Ldexp(1, 8*int(p.size))-2
+	}
+	return !math.IsNaN(value) && !math.IsInf(value, 0)
 }
 
 func (p Preview) file(checksum uint32, scanline func(dst []byte, y int64) error) Section {
