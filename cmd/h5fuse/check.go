@@ -43,10 +43,8 @@ type fault struct {
 }
 
 func check(t target, asJSON bool) error {
-	if _, isFile := t.node.(tree.File); isFile {
-		if _, ok := t.node.(*tree.Dataset); !ok {
-			return fmt.Errorf("%s is a view; name its dataset", t.path)
-		}
+	if isView(t.node) {
+		return fmt.Errorf("%s is a view; name its dataset", t.path)
 	}
 	result := checked{Errors: []fault{}}
 	var datasets []*tree.Dataset
@@ -76,6 +74,16 @@ func check(t target, asJSON bool) error {
 		return exitStatus(exitFailure)
 	}
 	return nil
+}
+
+// isView is true of slices too, since a check covers a whole dataset.
+func isView(node tree.Node) bool {
+	if dataset, ok := node.(*tree.Dataset); ok {
+		summary, err := dataset.Summary()
+		return err == nil && summary.Sliced // the check reports the error
+	}
+	_, isFile := node.(tree.File)
+	return isFile
 }
 
 func checkAll(datasets []*tree.Dataset, bar *progress) (faults []fault) {

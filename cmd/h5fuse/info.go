@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -38,8 +39,10 @@ func infoCommand() *cobra.Command {
 
 func info(t target, asJSON bool) error {
 	documented, ok := t.node.(tree.Documented)
-	if !ok {
-		return fmt.Errorf("%s is neither a dataset nor a group of an HDF5 file", t.path)
+	if _, isFolder := t.node.(*tree.Folder); isFolder {
+		return fmt.Errorf("%s is a directory; name an HDF5 file in it, as listed by h5fuse ls", t.path)
+	} else if !ok {
+		return fmt.Errorf("%s is a view; name its dataset", t.path)
 	}
 	document, err := documented.Document()
 	if err != nil {
@@ -62,6 +65,12 @@ func info(t target, asJSON bool) error {
 	if file, ok := t.node.(tree.File); ok {
 		size, _ := file.Size()
 		datasetRows(row, document, size)
+	} else if group, ok := t.node.(tree.Dir); ok {
+		members, err := group.List()
+		if err != nil {
+			return fmt.Errorf("%s: %w", t.path, err)
+		}
+		row("members", strconv.Itoa(len(members)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(document.Datatypes)) {
 		row("datatype "+name, document.Datatypes[name].NumPy())
@@ -89,7 +98,11 @@ func datasetRows(row func(name, value string), document *tree.Document, size int
 	} else {
 		row("type", typeText(s))
 	}
-	row("size", fmt.Sprintf("%s, stored in %s", bytesText(size), bytesText(s.StoredSize)))
+	stored := ", stored in "
+	if s.Sliced {
+		stored = ", of a dataset stored in "
+	}
+	row("size", bytesText(size)+stored+bytesText(s.StoredSize))
 	row("layout", string(s.Layout))
 	if s.Chunks != nil {
 		row("chunks", dtype.Tuple(s.Chunks))

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -60,7 +61,7 @@ func describeNode(path string, node tree.Node) (item listed, children []tree.Ent
 
 // ls lists what it can, and fails at the end if anything was unreadable.
 func ls(t target, asJSON bool) error {
-	table := tabwriter.NewWriter(t.out, 0, 0, 2, ' ', 0)
+	var rows [][]string
 	separator, unreadable := "[", 0
 	var visit func(path string, node tree.Node, label, indent string) error
 	visit = func(path string, node tree.Node, label, indent string) error {
@@ -69,10 +70,8 @@ func ls(t target, asJSON bool) error {
 			unreadable++
 		}
 		if !asJSON {
-			item.writeRow(table, label)
-		} else if encoded, err := json.Marshal(item); err != nil {
-			return err
-		} else if _, err := fmt.Fprintf(t.out, "%s\n%s", separator, encoded); err != nil {
+			rows = append(rows, item.cells(label))
+		} else if err := item.writeJSON(t.out, separator); err != nil {
 			return err
 		}
 		separator = ","
@@ -85,6 +84,9 @@ func ls(t target, asJSON bool) error {
 				return err
 			}
 		}
+		if file, ok := node.(*tree.FileRoot); ok {
+			file.Forget()
+		}
 		return nil
 	}
 	if err := visit(t.path, t.node, t.path, ""); err != nil {
@@ -93,30 +95,60 @@ func ls(t target, asJSON bool) error {
 	if asJSON {
 		_, _ = fmt.Fprintln(t.out, "\n]")
 	}
-	if err := table.Flush(); err != nil || unreadable == 0 {
+	if err := writeTable(t.out, rows); err != nil || unreadable == 0 {
 		return err
 	}
 	return fmt.Errorf("%d of the objects cannot be read", unreadable)
 }
 
-func (item listed) writeRow(table io.Writer, label string) {
-	var cells [5]string
-	switch cells[0] = label; {
+func (item listed) writeJSON(out io.Writer, separator string) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // type codes begin with < or >
+	if err := encoder.Encode(item); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(out, "%s\n%s", separator, bytes.TrimSpace(encoded.Bytes()))
+	return err
+}
+
+func (item listed) cells(label string) (cells []string) {
+	switch {
 	case item.Error != "":
-		cells[4] = "unreadable: " + item.Error
+		cells = []string{label + "  unreadable: " + item.Error}
 	case item.Kind == "link":
-		cells[4] = "-> " + item.Target
+		cells = []string{label + " -> " + item.Target}
 	case item.Kind == "group":
-		cells[0] = strings.TrimSuffix(label, "/") + "/"
+		cells = []string{strings.TrimSuffix(label, "/") + "/"}
 	case item.Summary == nil:
-		cells[3] = bytesText(*item.Size)
+		cells = []string{label, bytesText(*item.Size)}
 	default:
-		cells = [...]string{label, shapeText(item.Shape), typeText(item.Summary), bytesText(*item.Size), compressionText(item.Summary, *item.Size)}
+		cells = []string{label, shapeText(item.Shape), typeText(item.Summary), bytesText(*item.Size), compressionText(item.Summary, *item.Size)}
 	}
 	for i := range cells {
 		cells[i] = text.Escape(cells[i])
 	}
-	_, _ = fmt.Fprintln(table, strings.Join(cells[:], "\t")) // Flush reports a failure
+	return cells
+}
+
+// writeTable aligns all but the last cell of each row. A tabwriter would start its columns afresh
+// after each short row.
+func writeTable(out io.Writer, rows [][]string) error {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, cell := range row[:len(row)-1] {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	for _, row := range rows {
+		for i, cell := range row[:len(row)-1] {
+			row[i] = fmt.Sprintf("%-*s", widths[i], cell)
+		}
+		if _, err := fmt.Fprintln(out, strings.Join(row, "  ")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func shapeText(shape []int64) string {

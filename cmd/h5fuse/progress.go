@@ -23,6 +23,7 @@ func newProgress(total int64, description string) *progress {
 		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(description),
 			progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionFullWidth(),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		p.bar.StartWithoutRender() // or the first rate would credit all earlier work to an instant
 	}
 	return p
 }

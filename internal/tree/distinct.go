@@ -10,7 +10,7 @@ import (
 // parents first. A directory comes with the error, if any, of listing it.
 func Distinct(root Node) iter.Seq2[Node, error] {
 	return func(yield func(Node, error) bool) {
-		seen := map[hdf5.Ref]bool{}
+		seen, seenFolders := map[hdf5.Ref]bool{}, map[string]bool{}
 		var visit func(Node) bool
 		visit = func(node Node) bool {
 			if object, ok := node.(interface{ Ref() hdf5.Ref }); ok {
@@ -18,6 +18,11 @@ func Distinct(root Node) iter.Seq2[Node, error] {
 					return true
 				}
 				seen[object.Ref()] = true
+			} else if folder, ok := node.(*Folder); ok {
+				if seenFolders[folder.path] {
+					return true
+				}
+				seenFolders[folder.path] = true
 			}
 			dir, isDir := node.(Dir)
 			if !isDir {

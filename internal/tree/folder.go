@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,8 +39,19 @@ func (t *Tree) OpenFolder(scope *source.Scope, path string) (*Folder, error) {
 	return root, nil
 }
 
-// Origin implements Node.
-func (f *Folder) Origin() *source.Info { return f.status.Load() }
+// Origin implements Node. A directory that has gone stays as it was last seen.
+func (f *Folder) Origin() *source.Info {
+	if info, err := f.scope.Stat(f.path); err == nil && info.Mode.IsDir() && info.Name == f.path {
+		f.status.Store(info)
+	}
+	return f.status.Load()
+}
+
+// leadsNowhere reports whether an error only means that there is nothing to show at a path.
+func leadsNowhere(err error) bool {
+	return slices.ContainsFunc([]error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG, source.ErrNotHDF5, source.ErrInMount},
+		func(absent error) bool { return errors.Is(err, absent) })
+}
 
 // Lookup implements Dir.
 func (f *Folder) Lookup(name string) (Node, error) {
@@ -59,7 +71,7 @@ func (f *Folder) child(name string) (Node, error) {
 	known := f.children[name]
 	f.mu.Unlock()
 	node, err := f.examine(name, known)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrNotHDF5) || errors.Is(err, source.ErrInMount) {
+	if leadsNowhere(err) {
 		err = ErrNoEntry
 	} else if errors.Is(err, source.ErrOutside) || errors.Is(err, syscall.ELOOP) {
 		err = noView{err}
@@ -89,7 +101,11 @@ func (f *Folder) examine(name string, known Node) (Node, error) {
 	if info.Mode.IsDir() {
 		for ancestor, up := f, 0; ancestor != nil; ancestor, up = ancestor.above, up+1 {
 			if ancestor.path == info.Name {
-				return &Symlink{newName(&f.name, name, info), relativePath(up, nil)}, nil
+				target := relativePath(up, nil)
+				if link, ok := known.(*Symlink); ok && link.Target == target {
+					return link, nil
+				}
+				return &Symlink{newName(&f.name, name, info), target}, nil
 			}
 		}
 		folder, same := known.(*Folder)
@@ -101,11 +117,18 @@ func (f *Folder) examine(name string, known Node) (Node, error) {
 	} else if !info.Mode.IsRegular() {
 		return nil, source.ErrNotHDF5
 	}
+	root, _ := known.(*FileRoot)
 	file, err := f.scope.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		// It may be an HDF5 file, and hiding it would pass for success.
+		if root == nil || root.refusal == nil {
+			root = &FileRoot{name: newName(&f.name, name, info), refusal: err}
+		}
+		return root, nil
+	} else if err != nil {
 		return nil, err
 	}
-	if root, ok := known.(*FileRoot); ok && root.file == source.File(file) {
+	if root != nil && root.file == source.File(file) {
 		return root, nil
 	}
 	if err := source.CheckSignature(file.Info().Size, file.Read); err != nil {
@@ -117,7 +140,9 @@ func (f *Folder) examine(name string, known Node) (Node, error) {
 // List implements Dir. A file that cannot be examined is left out, and reported.
 func (f *Folder) List() ([]Entry, error) {
 	found, err := os.ReadDir(f.path)
-	if err != nil {
+	if leadsNowhere(err) {
+		return nil, ErrNoEntry
+	} else if err != nil {
 		return nil, err
 	}
 	var entries []Entry
@@ -139,8 +164,9 @@ func (f *Folder) List() ([]Entry, error) {
 // FileRoot is the root group of a file in a Folder. libhdf5 sees the file only when it is entered.
 type FileRoot struct {
 	name
-	tree *Tree
-	file source.File
+	tree    *Tree
+	file    source.File
+	refusal error // why there is no file
 
 	mu     sync.Mutex
 	opened *Group
@@ -148,6 +174,9 @@ type FileRoot struct {
 
 // Group opens the file.
 func (r *FileRoot) Group() (_ *Group, err error) {
+	if r.refusal != nil {
+		return nil, r.refusal
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.opened == nil {
