@@ -82,7 +82,7 @@ func suggestion(err error) string {
 	if best == "" {
 		return ""
 	}
-	return fmt.Sprintf("; did you mean %s?", tree.Join(missing.In.Path(), best))
+	return fmt.Sprintf("; did you mean %s?", strings.Join(append([]string{tree.Join(missing.In.Path(), best)}, missing.Rest...), "/"))
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

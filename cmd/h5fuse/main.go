@@ -54,6 +54,10 @@ func rootCommand() *cobra.Command {
 	root.SetVersionTemplate("h5fuse {{.Version}}\n")
 	root.AddCommand(mountCommand(), unmountCommand(), statusCommand(), lsCommand(), infoCommand(), catCommand(), checkCommand())
 	root.SetArgs(fromMountHelper(os.Args[1:]))
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = root.RunE // so that an unknown shell is misuse
+	}
 	return root
 }
 

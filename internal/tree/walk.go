@@ -12,6 +12,7 @@ const maxSymlinks = 40
 type MissingError struct {
 	In   Dir
 	Name string
+	Rest []string // the names after it
 	Err  error
 }
 
@@ -34,7 +35,7 @@ func walk(chain []Dir, path string, lookup func(Dir, string) (Node, error)) (Nod
 		}
 		node, err := lookup(dir, name)
 		if errors.Is(err, ErrNoEntry) {
-			return nil, &MissingError{dir, name, err}
+			return nil, &MissingError{dir, name, names, err}
 		} else if err != nil {
 			return nil, err
 		}
