@@ -31,15 +31,9 @@ type mappedElements struct {
 }
 
 func (x mappedElements) render(first, count int64, format hdf5.Format, expected int64) ([]byte, []int64, error) {
-	var absent []byte
-	if hdf5.IsJSON(x.elementType) {
-		absent = []byte("null\n")
-	} else if x.elementType.Class == dtype.VarString {
-		absent = []byte("\n")
-	}
 	parts, sizes := make([][]byte, count), make([]int64, count)
 	for i := range parts {
-		parts[i], sizes[i] = absent, int64(len(absent))
+		parts[i], sizes[i] = x.fill, int64(len(x.fill))
 	}
 	// Only strings are small enough for those in a gap to be cheaper than another call to a helper.
 	gap := int64(0)

@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+// Variable-length data is read a block at a time, and should not decode its chunk for each block.
+#define CHUNK_CACHE_BYTES (8 << 20)
+
 // driver.c
 hid_t h5f_access_list(void);
 herr_t h5f_locate(hid_t dataset, const hsize_t *corner, uint64_t *offset, uint64_t *size, uint32_t *mask);
@@ -19,6 +22,7 @@ typedef struct {
     uint64_t addr;
     size_t value_size;
 } h5f_link;
+hid_t h5f_open_with_cache(hid_t file, uint64_t addr, size_t cache_bytes);
 hid_t h5f_open_object(hid_t file, uint64_t addr);
 herr_t h5f_object_info(hid_t object, uint64_t *addr, unsigned *links);
 herr_t h5f_link_info(hid_t group, const char *name, h5f_link *link);

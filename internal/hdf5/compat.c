@@ -14,6 +14,16 @@ hid_t h5f_open_object(hid_t file, uint64_t addr) {
 #endif
 }
 
+// A reference is the only way to open a dataset by its address with an access list.
+hid_t h5f_open_with_cache(hid_t file, uint64_t addr, size_t cache_bytes) {
+    hobj_ref_t reference = addr;
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS), dataset = -1;
+    if (H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, cache_bytes, H5D_CHUNK_CACHE_W0_DEFAULT) >= 0)
+        dataset = H5Rdereference2(file, access, H5R_OBJECT, &reference);
+    H5Pclose(access);
+    return dataset;
+}
+
 herr_t h5f_object_info(hid_t object, uint64_t *addr, unsigned *links) {
     haddr_t found;
 #if HAS_TOKENS

@@ -15,6 +15,7 @@ type openDataset struct {
 	types                       *Types
 	shape, chunk                []int64
 	count                       int64
+	cacheFitted                 bool
 }
 
 func (o *openObject) dataset() *openDataset {
@@ -74,7 +75,9 @@ func (d *openDataset) storage() *Storage {
 	default:
 		s.Layout, s.Mappings = Virtual, d.mappings()
 	}
-	s.Fill, s.FillJSON = d.fill()
+	if s.Fill, s.FillJSON = d.fill(); s.Layout == Virtual && !d.types.Stored.Flat() {
+		s.Fill = d.renderedFill()
+	}
 	return s
 }
 
@@ -139,6 +142,17 @@ func (d *openDataset) fill() (stored, asJSON []byte) {
 		must(C.H5Pget_fill_value(d.creation, d.stored, pointer(stored)))
 	}
 	return stored, d.appendJSON(nil, d.types.Converted, converted)
+}
+
+// renderedFill is what is served for an unmapped element of a type that is not flat.
+func (d *openDataset) renderedFill() []byte {
+	t := d.types.Converted
+	element := make([]byte, t.Size)
+	if defined, applied := d.fillStatus(); defined && applied {
+		must(C.H5Pget_fill_value(d.creation, d.converted, pointer(element)))
+		defer d.reclaimOne(d.converted, element)
+	}
+	return d.appendElement(nil, t, element)
 }
 
 func (d *openDataset) reclaimOne(id C.hid_t, element []byte) {

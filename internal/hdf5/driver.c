@@ -88,8 +88,6 @@ static const H5FD_class_t source_class = {
 
 // A cached object header takes some twenty times its stored size, so the metadata cache stays small.
 #define METADATA_CACHE_BYTES (512 << 10)
-// Variable-length data is read a block at a time, and should not decode its chunk for each block.
-#define CHUNK_CACHE_BYTES (8 << 20)
 
 hid_t h5f_access_list(void) {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);

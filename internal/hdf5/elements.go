@@ -29,10 +29,14 @@ func IsJSON(t *dtype.Type) bool {
 	return t.Class != dtype.VarString && (t.Class != dtype.Sequence || !t.Base.Flat())
 }
 
+// maxChunkCache keeps the caches of all open datasets within half of a helper's memory.
+const maxChunkCache = memoryLimit / 2 / maxHelperObjects
+
 var errDamagedElement = errors.New("a variable-length element is damaged: its length does not fit its data")
 
 // elements renders count elements from first on, and returns the size of each.
 func (d *openDataset) elements(first, count int64, format Format) (rendered []byte, lengths []int64) {
+	d.fitChunkCache()
 	t, id := d.types.Converted, d.converted
 	if format.StoredTypes && !IsJSON(t) {
 		t, id = d.types.Stored, d.stored
@@ -53,15 +57,10 @@ func (d *openDataset) elements(first, count int64, format Format) (rendered []by
 	for i := range lengths {
 		helper.progress.steps.Add(1)
 		start, element := len(rendered), memory[i*t.Size:][:t.Size]
-		switch {
-		case IsJSON(t):
-			rendered = append(d.appendJSON(rendered, t, element), '\n')
-		case t.Class == dtype.Sequence:
-			rendered = append(rendered, sequenceValue(t, element)...)
-		case format.StoredLengths && heapPointer(element) != nil:
+		if t.Class == dtype.VarString && format.StoredLengths && heapPointer(element) != nil {
 			rendered = append(append(rendered, unsafe.Slice((*byte)(heapPointer(element)), lengths[i]-1)...), '\n')
-		default:
-			rendered = append(append(rendered, stringValue(t, element)...), '\n')
+		} else {
+			rendered = d.appendElement(rendered, t, element)
 		}
 		size := int64(len(rendered) - start)
 		if format.StoredLengths && size != lengths[i] {
@@ -73,6 +72,39 @@ func (d *openDataset) elements(first, count int64, format Format) (rendered []by
 	}
 	helper.buffer = rendered[:cap(rendered)]
 	return rendered, lengths
+}
+
+func (d *openDataset) appendElement(out []byte, t *dtype.Type, element []byte) []byte {
+	switch {
+	case IsJSON(t):
+		return append(d.appendJSON(out, t, element), '\n')
+	case t.Class == dtype.Sequence:
+		return append(out, sequenceValue(t, element)...)
+	}
+	return append(append(out, stringValue(t, element)...), '\n')
+}
+
+// fitChunkCache makes room for the filtered chunks that one row crosses, which would otherwise be
+// decoded again for each block. libhdf5 sizes the cache only when it first opens a dataset.
+func (d *openDataset) fitChunkCache() {
+	if d.cacheFitted || d.chunk == nil {
+		return
+	}
+	d.cacheFitted = true
+	band := slices.Clone(d.chunk)
+	for axis := 1; axis < len(band); axis++ {
+		band[axis] *= (d.shape[axis] + band[axis] - 1) / band[axis]
+	}
+	// A variable-length string is stored in twice the bytes of its pointer.
+	size, err := Product(2*int64(d.types.Stored.Size), band)
+	if err != nil || size <= C.CHUNK_CACHE_BYTES || len(d.filters()) == 0 {
+		return
+	}
+	addr, _ := identify(d.id)
+	release(d.id)
+	if d.id = C.h5f_open_with_cache(d.file.id, C.uint64_t(addr), C.size_t(min(size, maxChunkCache))); d.id < 0 {
+		d.id = d.file.open(addr)
+	}
 }
 
 // storedSizes works out the rendered sizes of strings or sequences from their stored lengths.

@@ -83,7 +83,7 @@ type Storage struct {
 	Chunk     []int64
 	Filters   []Filter
 	RawEdges  bool   // chunks that cross the dataset's edge skip the filters
-	Fill      []byte // one stored element; empty for zeros
+	Fill      []byte // one stored element, or none for zeros; a rendered one if the type is not flat
 	FillJSON  []byte // empty unless the writer chose a fill value
 	Segments  []Segment
 	Mappings  []Mapping

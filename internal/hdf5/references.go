@@ -60,8 +60,15 @@ func (o *openObject) referencedPath(reference []byte) (string, bool) {
 	if len(reference) != C.sizeof_hdset_reg_ref_t && strings.HasPrefix(LibraryVersion(), "1.10.") {
 		fail(errors.New("this kind of reference needs h5fuse built with libhdf5 1.12 or later"))
 	}
-	target := must(C.h5f_dereference(o.file.id, o.id, C.size_t(len(reference)), pointer(reference)))
-	if target == 0 {
+	target := C.h5f_dereference(o.file.id, o.id, C.size_t(len(reference)), pointer(reference))
+	if target < 0 {
+		// A deleted target has no name, unlike a damaged one.
+		err := libraryError()
+		if len(reference) == C.sizeof_hdset_reg_ref_t && C.H5Rget_name(o.id, C.H5R_DATASET_REGION, pointer(reference), nil, 0) == 0 {
+			return "", false
+		}
+		fail(err)
+	} else if target == 0 {
 		fail(errors.New("references into other files are not followed"))
 	}
 	defer release(target)
