@@ -1,8 +1,10 @@
 package mapper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -36,7 +38,7 @@ type chunks struct {
 	helped   *gate
 	fill     []byte // as served
 	reach    reach
-	variants sync.Map // cache.Key.Variant by slabShape
+	remote   bool
 }
 
 // chunkBytes is the size of a decoded chunk, if that is within the limit.
@@ -64,11 +66,11 @@ func (e *Engine) newChunks(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Stor
 	}
 	fill := slices.Clone(storage.Fill)
 	swap.Apply(fill)
-	perEntry := e.cellsPerEntry(size, localReach.entryBytes)
+	perEntry := e.cellsPerEntry(size, reachOf(ref.File).entryBytes)
 	return &chunks{
 		engine: e, ref: ref, shape: object.Shape, storage: storage, size: size, perEntry: perEntry, swap: swap,
 		index: newIndex(e, ref, count, size, perEntry), pipeline: decode.NewPipeline(filters, int(size)), helped: e.helperGate(),
-		fill: fill, reach: localReach,
+		fill: fill, reach: reachOf(ref.File), remote: ref.File.Info().Remote,
 	}, nil
 }
 
@@ -84,7 +86,7 @@ func (c *chunks) key() cache.Key {
 func (c *chunks) whole(elementBytes int64) store {
 	g := newGrid(c.shape, c.storage.Chunk, elementBytes, wholeRanges(c.shape))
 	var s store = direct{chunks: c, grid: g}
-	if len(c.storage.Filters) > 0 || !c.swap.Identity() || !g.suitsDirect() {
+	if len(c.storage.Filters) > 0 || !c.swap.Identity() || c.remote || !g.suitsDirect() {
 		s = c.cached(g)
 	}
 	if zeros(c.fill) {
@@ -95,7 +97,7 @@ func (c *chunks) whole(elementBytes int64) store {
 
 // cached returns the store of a grid of the dataset's chunks.
 func (c *chunks) cached(g *grid) store {
-	t := &tiled{c.engine, g, c.key(), c.perEntry, c}
+	t := &tiled{c.engine, g, c.key(), c.perEntry, c, c.remote}
 	// Reading ahead takes two rows, in three quarters of the cache.
 	if row := t.pace().memory; row > c.engine.options.CacheBytes/8*3 {
 		return c.slabbed(g, row)
@@ -118,14 +120,15 @@ func (c *chunks) prepare(entry int64, parts cache.Parts) (load, error) {
 		return load{}, fmt.Errorf("chunk %v: %w", c.corner(first), err)
 	}
 	var admission *gate
+	var storedBytes int64
 	for part := range parts.All() {
+		storedBytes += min(located[part].Size, c.storedLimit())
 		if admission != c.helped {
 			admission = c.gateFor(first+int64(part), located[part])
 		}
 	}
-	return load{gate: admission, bytes: c.workingBytes(), run: func(parts cache.Parts, dst []byte) (failures map[int]error) {
-		var space [maxCellsPerEntry]job
-		jobs := space[:0]
+	return load{gate: admission, bytes: c.workingBytes(storedBytes), run: func(parts cache.Parts, dst []byte) (failures map[int]error) {
+		jobs := make([]job, 0, bits.OnesCount64(uint64(parts)))
 		for part := range parts.All() {
 			jobs = append(jobs, job{Chunk: located[part], number: first + int64(part), dst: dst[int64(part)*c.size:][:c.size]})
 		}
@@ -143,10 +146,15 @@ func (c *chunks) prepare(entry int64, parts cache.Parts) (load, error) {
 }
 
 // workingBytes is about what a load needs beside its output.
-func (c *chunks) workingBytes() int64 { return c.size + int64(c.pipeline.ScratchBytes()) }
+func (c *chunks) workingBytes(stored int64) int64 { return stored + int64(c.pipeline.ScratchBytes()) }
+
+// storedLimit is far beyond what any codec makes of a chunk.
+func (c *chunks) storedLimit() int64 { return 4*c.size + 1<<20 }
 
 // decodeAll fills each job's dst or sets its err. Chunks that lie together are read together.
 func (c *chunks) decodeAll(jobs []job) {
+	slices.SortFunc(jobs, func(a, b job) int { return cmp.Compare(a.Offset, b.Offset) })
+	var requests sync.WaitGroup
 	for rest := jobs; len(rest) > 0; {
 		n := 1
 		switch j := &rest[0]; {
@@ -165,10 +173,15 @@ func (c *chunks) decodeAll(jobs []job) {
 			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, c.reach.gap) && c.plausible(&rest[n]) == nil && !c.needsHelper(rest[n].number, rest[n].Chunk) {
 				n++
 			}
-			c.decodeRun(rest[:n])
+			if run := rest[:n]; c.remote && n < len(rest) {
+				requests.Go(func() { c.decodeRun(run) })
+			} else {
+				c.decodeRun(run)
+			}
 		}
 		rest = rest[n:]
 	}
+	requests.Wait()
 	for i := range jobs {
 		if j := &jobs[i]; j.err != nil {
 			j.err = fmt.Errorf("chunk %v: %w", c.corner(j.number), j.err)
@@ -184,7 +197,7 @@ func follows(a, b hdf5.Chunk, gap int64) bool {
 
 // plausible refuses a stored chunk before any memory is spent on it.
 func (c *chunks) plausible(j *job) error {
-	if j.Size > 4*c.size+1<<20 { // no codec comes near such growth
+	if j.Size > c.storedLimit() {
 		return fmt.Errorf("the chunk index is damaged: %d bytes are stored for a chunk of %d", j.Size, c.size)
 	}
 	return c.ref.File.Info().CheckRange(j.Offset, j.Size)
@@ -192,13 +205,9 @@ func (c *chunks) plausible(j *job) error {
 
 // decodeRun decodes chunks that follow each other in the file.
 func (c *chunks) decodeRun(jobs []job) {
-	w := <-c.engine.workers
-	defer func() { c.engine.workers <- w }()
 	start, last := jobs[0].Offset, &jobs[len(jobs)-1]
-	err := w.withBuffer(&w.stored, int(last.Offset+last.Size-start), func(stored []byte) error {
-		if err := c.ref.File.Read(stored, start); err != nil {
-			return err
-		}
+	size := int(last.Offset + last.Size - start)
+	decodeFrom := func(w *worker, stored []byte) error {
 		return w.withBuffer(&w.scratch, c.pipeline.ScratchBytes(), func(scratch []byte) error {
 			for i := range jobs {
 				j := &jobs[i]
@@ -207,7 +216,27 @@ func (c *chunks) decodeRun(jobs []job) {
 			c.engine.decoded.Add(int64(len(jobs)))
 			return nil
 		})
-	})
+	}
+	read := func(stored []byte) error { return c.ref.File.Read(stored[:size], start) }
+	var err error
+	if c.remote {
+		// No worker waits for the network. Few sizes of buffer let one load reuse another's.
+		err = withBorrowed(c.engine.cache, min(1<<bits.Len(uint(size)), size+int(c.reach.entryBytes)), func(stored []byte) error {
+			if err := read(stored); err != nil {
+				return err
+			}
+			return c.engine.withWorker(func(w *worker) error { return decodeFrom(w, stored) })
+		})
+	} else {
+		err = c.engine.withWorker(func(w *worker) error {
+			return w.withBuffer(&w.stored, size, func(stored []byte) error {
+				if err := read(stored); err != nil {
+					return err
+				}
+				return decodeFrom(w, stored)
+			})
+		})
+	}
 	for i := 0; err != nil && i < len(jobs); i++ {
 		jobs[i].err = err
 	}
@@ -220,6 +249,8 @@ func (c *chunks) needsHelper(number int64, stored hdf5.Chunk) bool {
 func (c *chunks) gateFor(number int64, stored hdf5.Chunk) *gate {
 	if c.needsHelper(number, stored) {
 		return c.helped
+	} else if c.remote {
+		return c.engine.remote
 	}
 	return c.engine.local
 }

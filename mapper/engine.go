@@ -29,6 +29,7 @@ type Engine struct {
 	pages   *indexPages
 	workers chan *worker
 	local   *gate // admits loads from local files
+	remote  *gate // admits loads from remote files
 	helped  *gate // admits loads that a helper decodes
 	streams streamCount
 
@@ -41,6 +42,7 @@ func NewEngine(helpers *hdf5.Pool, options Options) *Engine {
 		options: options, helpers: helpers, cache: cache.New(options.CacheBytes + freeWorkerMemory - workerMemory(options)), pages: newIndexPages(),
 		spill:   cache.NewSpill(options.SpillDir, options.SpillBytes),
 		workers: make(chan *worker, options.Workers), local: newGate(options.Workers, loadBudget(options), nil),
+		remote: newGate(remoteLoads, loadBudget(options), nil),
 		helped: newGate(helpers.Capacity(), loadBudget(options), nil),
 	}
 	for range options.Workers {

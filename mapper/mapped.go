@@ -206,7 +206,7 @@ func (x *mapped) pace() pace {
 				last, _ := s.from.at(s.from.size() - 1)
 				one.stride = ceilDiv(one.stride, ceilDiv(max(last-first, first-last)+1, s.from.size()))
 			}
-			return pace{min(one.stride, m.target.size()) * sideBySide, min(one.memory, maxSize/sideBySide) * sideBySide}
+			return pace{min(one.stride, m.target.size()) * sideBySide, min(one.memory, maxSize/sideBySide) * sideBySide, one.remote}
 		}
 	}
 	return pace{}

@@ -67,7 +67,7 @@ func (o opening) served() (store, error) {
 func (o opening) stored(swap decode.TypeMap) (store, error) {
 	elementBytes := int64(o.object.Types.Stored.Size)
 	if o.object.Offset > 0 {
-		return o.finished(extent{file: o.ref.File, start: o.object.Offset}, swap), nil
+		return o.finished(o.engine.extent(o.ref.File, o.object.Offset, elementCount(o.object)*elementBytes), swap), nil
 	}
 	storage, err := o.engine.helpers.Storage(o.ref)
 	if err != nil {
@@ -93,7 +93,7 @@ func (o opening) stored(swap decode.TypeMap) (store, error) {
 		}
 		return c.whole(elementBytes), nil
 	case storage.Allocated:
-		err = errors.New("the contiguous storage is damaged: it is smaller than the dataset")
+		err = hdf5.ErrShortStorage
 	case zeros(storage.Fill):
 		return withHoles{repeated{}, uniform(false)}, nil
 	default:

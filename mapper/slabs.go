@@ -46,26 +46,12 @@ func (c *chunks) slabbed(whole *grid, rowBytes int64) store {
 	}
 	perChunk := s.slabsPerChunk()
 	s.perBand = max(1, min(perChunk, int64(float64(perChunk)*float64(spill)/float64(rowBytes)*0.9)))
-	s.perEntry = e.cellsPerEntry(s.grid.cellBytes, c.reach.entryBytes)
+	s.perEntry = e.cellsPerEntry(s.grid.cellBytes, localReach.entryBytes)
 	if (&tiled{grid: s.grid, perEntry: s.perEntry}).pace().memory > 2*target {
 		s.perEntry = 1 // the selection uses few of the slabs that would share an entry
 	}
-	s.key.Variant = c.slabVariant(slabShape{s.axis, s.grid.cellBytes, len(s.grid.axes), s.perEntry, s.perBand})
-	return &tiled{e, s.grid, s.key, s.perEntry, s}
-}
-
-// slabShape is all that decides what a slab's cache key stands for.
-type slabShape struct {
-	axis              int
-	bytes             int64
-	axes              int
-	perEntry, perBand int64
-}
-
-// slabVariant lets selections that cut chunks alike share their slabs.
-func (c *chunks) slabVariant(shape slabShape) int64 {
-	variant, _ := c.variants.LoadOrStore(shape, c.engine.newVariant())
-	return variant.(int64)
+	s.key.Variant = e.newVariant()
+	return &tiled{e, s.grid, s.key, s.perEntry, s, c.remote}
 }
 
 func (s *slabs) slabsPerChunk() int64 {
@@ -109,7 +95,7 @@ func (s *slabs) prepare(entry int64, parts cache.Parts) (load, error) {
 		}
 		jobs[part] = job{Chunk: located[0], number: number}
 		if located[0].Size > 0 && !c.engine.spill.Has(s.bandKey(number, slab)) {
-			work.gate, work.bytes = c.gateFor(number, located[0]), c.size+c.workingBytes()
+			work.gate, work.bytes = c.gateFor(number, located[0]), c.size+c.workingBytes(located[0].Size)
 		}
 	}
 	work.run = func(parts cache.Parts, dst []byte) map[int]error {

@@ -21,7 +21,10 @@ type store interface {
 
 // pace says what reading ahead costs: every stride bytes of output need so much cache. The zero
 // pace means that reading ahead is of no use.
-type pace struct{ stride, memory int64 }
+type pace struct {
+	stride, memory int64
+	remote         bool // loads wait for a network
+}
 
 // uncached is part of the stores that have nothing to read ahead into.
 type uncached struct{}
@@ -108,7 +111,8 @@ func (r recoded) prefetch(offset, size int64) {
 
 func (r recoded) pace() pace {
 	inner := r.store.pace()
-	return pace{ceilDiv(inner.stride, r.from) * r.to, inner.memory}
+	inner.stride = ceilDiv(inner.stride, r.from) * r.to
+	return inner
 }
 
 func (r recoded) elements(offset, size int64) (first, count int64) {

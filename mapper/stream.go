@@ -174,19 +174,30 @@ func (s *Stream) retire(r *run) {
 // little, up to what keeps the workers busy and fits the run's share of the cache.
 func (s *Stream) window(r *run) int64 {
 	e := s.dataset.engine
-	rows := e.options.CacheBytes / 4 * 3 / e.streams.count(r) / s.pace.memory
-	useful := ceilDiv(aheadPerWorker*int64(e.options.Workers), s.pace.memory)
-	return min(max(0, min(rows-1, useful))*s.pace.stride, 4*r.bytes)
+	share, useful, earned := e.options.CacheBytes/4*3, aheadPerWorker*int64(e.options.Workers), 4*r.bytes
+	if s.pace.remote {
+		// The chunks also take memory as they are stored, while they arrive.
+		share, useful, earned = e.options.CacheBytes/2, max(useful, remoteAhead), 12*r.bytes
+		if r.bytes < remoteProven {
+			earned = remoteProbe - r.bytes
+		}
+	}
+	rows := min(share/e.streams.count(r)/s.pace.memory-1, ceilDiv(useful, s.pace.memory))
+	return min(max(0, rows)*s.pace.stride, earned)
 }
 
 func (s *Stream) loadAhead(r *run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Short steps let a closed or overtaken run stop soon.
-	step := max(1, min(s.pace.stride, 1<<20), (1<<20)/s.pace.memory*s.pace.stride)
+	stepBytes := int64(1 << 20)
+	if s.pace.remote {
+		stepBytes = remoteReach.entryBytes
+	}
+	step := max(1, min(s.pace.stride, stepBytes), stepBytes/s.pace.memory*s.pace.stride)
 	for r.ahead < r.target {
 		from := r.ahead
-		r.ahead = min(r.target, from+step)
+		r.ahead = min(r.target, from+step-from%step)
 		size := r.ahead - from
 		s.mu.Unlock()
 		s.dataset.store.prefetch(from, size)

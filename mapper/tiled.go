@@ -13,6 +13,7 @@ type tiled struct {
 	key      cache.Key // but for Index
 	perEntry int64
 	loader   loader
+	remote   bool
 }
 
 // cellsPerEntry aims for entries of the given size, within a small share of the cache.
@@ -82,5 +83,5 @@ func (t *tiled) pace() pace {
 	r := t.grid.row()
 	cells := min(r.cells*t.perEntry, max(r.cells, r.spread))
 	// The product cannot be met if it overflows, so it may as well saturate.
-	return pace{stride: r.outBytes, memory: min(cells, maxSize/t.grid.cellBytes) * t.grid.cellBytes}
+	return pace{stride: r.outBytes, memory: min(cells, maxSize/t.grid.cellBytes) * t.grid.cellBytes, remote: t.remote}
 }

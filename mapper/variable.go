@@ -149,7 +149,9 @@ func (v *variable) prefetch(offset, size int64) {
 	v.eachBlock(offset, size, func(want wanted, _ int64) { v.engine.prefetch(want) })
 }
 
-func (v *variable) pace() pace { return pace{max(blockBytes, v.longest), max(blockBytes, v.longest)} }
+func (v *variable) pace() pace {
+	return pace{stride: max(blockBytes, v.longest), memory: max(blockBytes, v.longest)}
+}
 
 func (v *variable) prepare(block int64, _ cache.Parts) (load, error) {
 	from, to := v.blocks[block], v.blocks[block+1]

@@ -25,6 +25,12 @@ type worker struct {
 	stored, scratch []byte
 }
 
+func (e *Engine) withWorker(use func(*worker) error) error {
+	w := <-e.workers
+	defer func() { e.workers <- w }()
+	return use(w)
+}
+
 // withBuffer lends use size bytes: the worker's own, which are warm in its core's cache, or for a
 // large chunk memory from the budget.
 func (w *worker) withBuffer(own *[]byte, size int, use func([]byte) error) error {

@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"h5fuse/internal/remote"
 	"h5fuse/internal/tree"
 )
 
@@ -21,6 +23,7 @@ type readFlags struct {
 	cache, spill, maxChunk size
 	workers                workerCount
 	types, missing         choice
+	remote                 remote.Options
 	allowExternal          []string
 }
 
@@ -35,6 +38,10 @@ func (f *readFlags) register(flags *pflag.FlagSet) {
 	flags.Var(&f.workers, "workers", "chunks to decode at once")
 	flags.Var(&f.types, "types", "serve numbers little-endian in standard types, or as stored")
 	flags.Var(&f.maxChunk, "max-chunk", "refuse datasets whose decoded chunks are larger")
+	f.remote.Timeout = 30 * time.Second
+	flags.Var((*timeout)(&f.remote.Timeout), "timeout", "how long a server may stay silent before a request is tried again")
+	flags.StringVar(&f.remote.Endpoint, "endpoint-url", "", "the `URL` of an S3 server other than AWS")
+	flags.BoolVar(&f.remote.Unsigned, "no-sign-request", false, "read a public S3 bucket without credentials")
 	flags.StringArrayVar(&f.allowExternal, "allow-external", nil, "also let the source name files below `DIR` (repeatable)")
 }
 
@@ -61,6 +68,20 @@ func (s *size) Set(value string) error {
 		return errors.New("want a size such as 512MiB or 2G")
 	}
 	*s = size(bytes)
+	return nil
+}
+
+type timeout time.Duration
+
+func (t *timeout) String() string { return time.Duration(*t).String() }
+func (t *timeout) Type() string   { return "DURATION" }
+
+func (t *timeout) Set(value string) error {
+	duration, err := time.ParseDuration(value)
+	if err != nil || duration <= 0 || duration > 24*time.Hour {
+		return errors.New("want a duration such as 30s or 2m")
+	}
+	*t = timeout(duration)
 	return nil
 }
 

@@ -21,6 +21,7 @@ import (
 
 // target is what a command that needs no mount works on.
 type target struct {
+	root tree.Dir
 	path string
 	node tree.Node
 	out  io.Writer
@@ -40,9 +41,9 @@ func inspecting(command *cobra.Command, run func(target) error) *cobra.Command {
 		}
 		defer served.close()
 		out := bufio.NewWriter(os.Stdout)
-		t := target{path: "/", out: out}
+		t := target{root: served.root, path: "/", out: out}
 		if len(args) == 2 {
-			t.path += strings.Trim(args[1], "/")
+			t.path = path.Join(t.path, args[1])
 		}
 		if t.node, err = tree.Find(served.root, t.path); err != nil {
 			return fmt.Errorf("%s: %w%s", t.path, err, suggestion(err))

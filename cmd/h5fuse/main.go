@@ -10,6 +10,7 @@ import (
 
 	"h5fuse/decode"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/remote"
 	"h5fuse/internal/text"
 )
 
@@ -52,7 +53,7 @@ func rootCommand() *cobra.Command {
 		},
 	}
 	root.SetVersionTemplate("h5fuse {{.Version}}\n")
-	root.AddCommand(mountCommand(), unmountCommand(), statusCommand(), lsCommand(), infoCommand(), catCommand(), checkCommand())
+	root.AddCommand(mountCommand(), unmountCommand(), statusCommand(), lsCommand(), infoCommand(), catCommand(), checkCommand(), mapCommand())
 	root.SetArgs(fromMountHelper(os.Args[1:]))
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
@@ -91,6 +92,8 @@ func serveHelper() error {
 	})
 }
 
-func complain(message string) { fmt.Fprintln(os.Stderr, "h5fuse:", text.Escape(message)) }
+func complain(message string) {
+	fmt.Fprintln(os.Stderr, "h5fuse:", text.Escape(remote.Redact(message)))
+}
 
 func main() { os.Exit(run()) }

@@ -8,8 +8,10 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/remote"
 	"h5fuse/internal/source"
 	"h5fuse/internal/tree"
 	"h5fuse/mapper"
@@ -29,6 +31,7 @@ var startProfile = func() (stop func()) { return func() {} }
 type opened struct {
 	root        tree.Dir
 	scope       *source.Scope
+	client      *remote.Client // nil for a local source
 	helpers     *hdf5.Pool
 	engine      *mapper.Engine
 	stopProfile func()
@@ -53,17 +56,31 @@ func (f *readFlags) open(name, mountPoint string, options tree.Options) (*opened
 		SpillDir: cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), SpillBytes: int64(f.spill),
 		StoredTypes: f.types.value == "stored", FillMissing: f.missing.value == "fill",
 	})
-	if o.root, err = o.openRoot(name, tree.New(o.helpers, o.engine, options)); err != nil {
+	if o.root, err = o.openRoot(name, f.remote, tree.New(o.helpers, o.engine, options)); err != nil {
 		o.close()
 		if failed := (*fs.PathError)(nil); errors.As(err, &failed) {
 			err = failed.Err
+		}
+		if remote.IsURL(name) {
+			name, _, _ = strings.Cut(name, "?") // a query that is malformed may hold spaces
+			name = remote.Redact(name)
 		}
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return o, nil
 }
 
-func (o *opened) openRoot(name string, names *tree.Tree) (tree.Dir, error) {
+func (o *opened) openRoot(name string, options remote.Options, names *tree.Tree) (_ tree.Dir, err error) {
+	if remote.IsURL(name) {
+		if o.client, err = remote.NewClient(name, options); err != nil {
+			return nil, err
+		}
+		file, err := o.client.Root()
+		if err != nil {
+			return nil, err
+		}
+		return names.OpenFile(file)
+	}
 	if stat, err := os.Stat(name); err == nil && stat.IsDir() {
 		path, err := source.RealPath(name)
 		if err != nil {
@@ -80,5 +97,8 @@ func (o *opened) openRoot(name string, names *tree.Tree) (tree.Dir, error) {
 
 func (o *opened) close() {
 	o.stopProfile()
+	if o.client != nil {
+		o.client.Close()
+	}
 	o.helpers.Close()
 }

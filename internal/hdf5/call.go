@@ -94,7 +94,8 @@ func (p *Pool) attempt(c *call) error {
 	err = p.exchange(l.helper, dog, c)
 	long, verdict := dog.stop()
 	if err == nil && verdict == nil {
-		if (long || c.bytes > retireBytes/4) && residentBytes(l.helper.command.Process.Pid) > retireBytes {
+		// A helper that could not read may have kept conclusions that a later read would not bear out.
+		if c.readError != nil || (long || c.bytes > retireBytes/4) && residentBytes(l.helper.command.Process.Pid) > retireBytes {
 			p.discard(l, false)
 		}
 		return nil
@@ -153,7 +154,7 @@ func (p *Pool) answer(helper *process, c *call, asked *callback) (*request, []by
 	}
 	if asked.Size > 0 {
 		data := make([]byte, asked.Size)
-		if err := file.Read(data, asked.Offset); err != nil {
+		if err := file.ReadMetadata(data, asked.Offset); err != nil {
 			c.readError = err
 			return &request{Problem: err.Error()}, nil
 		}
@@ -161,10 +162,13 @@ func (p *Pool) answer(helper *process, c *call, asked *callback) (*request, []by
 	}
 	var err error
 	if asked.Name != "." {
-		if file, err = file.Companion(asked.Name); err != nil {
-			return &request{Problem: err.Error()}, nil
+		if file, err = file.Companion(asked.Name); err == nil {
+			err = source.CheckSignature(file.Info().Size, file.ReadMetadata)
 		}
-		if err := source.CheckSignature(file.Info().Size, file.Read); err != nil {
+		if errors.Is(err, source.ErrUnavailable) {
+			c.readError = err // libhdf5 would take the file for missing, and carry on
+		}
+		if err != nil {
 			return &request{Problem: err.Error()}, nil
 		}
 	}

@@ -20,7 +20,7 @@ func (p *Pool) ask(ref Ref, req request) (*reply, error) {
 
 // Root returns a file's root group, and the size that the file should have.
 func (p *Pool) Root(file source.File) (root Ref, declaredSize int64, err error) {
-	if err := source.CheckSignature(file.Info().Size, file.Read); err != nil {
+	if err := source.CheckSignature(file.Info().Size, file.ReadMetadata); err != nil {
 		return Ref{}, 0, err
 	}
 	answer, err := p.ask(Ref{File: file}, request{Op: opRoot})

@@ -18,11 +18,16 @@ var ErrNotHDF5 = errors.New("not an HDF5 file")
 // ErrTruncated means that a file is shorter than its own metadata says.
 var ErrTruncated = errors.New("file is truncated or damaged")
 
+// ErrUnavailable means that a server has failed for now, and says nothing of the file.
+var ErrUnavailable = errors.New("the server is unavailable")
+
 // File is one unchanging version of a file.
 type File interface {
 	Info() *Info
 	// Read fills dst or fails. It never returns bytes of another version.
 	Read(dst []byte, offset int64) error
+	// ReadMetadata is Read for small pieces, whose neighbours will probably be wanted too.
+	ReadMetadata(dst []byte, offset int64) error
 	// Check returns ErrStale if the file is known to have changed.
 	Check() error
 	// Companion opens a file that this one names.
@@ -37,6 +42,7 @@ type Info struct {
 	Modified time.Time
 	Mode     fs.FileMode
 	UID, GID uint32
+	Remote   bool
 }
 
 var lastID atomic.Uint64

@@ -65,6 +65,9 @@ func (f *Local) Read(dst []byte, offset int64) error {
 	})
 }
 
+// ReadMetadata implements File.
+func (f *Local) ReadMetadata(dst []byte, offset int64) error { return f.Read(dst, offset) }
+
 // Check implements File.
 func (f *Local) Check() error {
 	return f.checked(func(*os.File) error { return nil })

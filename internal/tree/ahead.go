@@ -50,9 +50,9 @@ func (g *Group) used(name string, ahead int) {
 	}
 }
 
-// worthWarming leaves out contiguous datasets, which need no helper and no decoding.
+// worthWarming leaves out local contiguous datasets, which need no helper and no decoding.
 func (d *Dataset) worthWarming() bool {
-	if !d.Measured() || d.object.Offset > 0 {
+	if !d.Measured() || d.object.Offset > 0 && !d.origin.Remote {
 		return false
 	}
 	size, _ := d.Size()

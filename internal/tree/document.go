@@ -46,6 +46,15 @@ type Filter struct {
 	Params []uint32 `json:"params"`
 }
 
+// FiltersOf is never nil.
+func FiltersOf(storage *hdf5.Storage) []Filter {
+	filters := []Filter{}
+	for _, filter := range storage.Filters {
+		filters = append(filters, Filter{filter.ID, filter.Title(), append([]uint32{}, filter.Params...)})
+	}
+	return filters
+}
+
 // EncodeJSON writes a document for people and programs alike.
 func EncodeJSON(document *Document) ([]byte, error) {
 	var text bytes.Buffer
@@ -119,10 +128,7 @@ func (d *Dataset) Summary() (*Summary, error) {
 	t := d.Type()
 	s := &Summary{
 		Shape: d.Shape(), Dtype: t.Served(), StoredDtype: d.object.Types.Stored.Served(), Encoding: encodingOf(t), Layout: storage.Layout,
-		Sliced: d.slice != nil, Chunks: storage.Chunk, Filters: []Filter{}, FillValue: storage.FillJSON, Route: d.tree.engine.Route(&d.object, storage),
-	}
-	for _, filter := range storage.Filters {
-		s.Filters = append(s.Filters, Filter{filter.ID, filter.Title(), append([]uint32{}, filter.Params...)})
+		Sliced: d.slice != nil, Chunks: storage.Chunk, Filters: FiltersOf(storage), FillValue: storage.FillJSON, Route: d.tree.engine.Route(&d.object, storage),
 	}
 	s.StoredSize, err = d.tree.helpers.StoredSize(d.ref)
 	return s, err

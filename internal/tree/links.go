@@ -27,7 +27,7 @@ func (g *Group) linkNode(base string, link hdf5.Link) (Node, error) {
 		}
 	}
 	target, err := g.tree.helpers.Follow(g.place, link)
-	if errors.Is(err, source.ErrStale) {
+	if errors.Is(err, source.ErrStale) || errors.Is(err, source.ErrUnavailable) {
 		return nil, err
 	} else if err != nil {
 		g.tree.options.Report(symlink.Path(), err)

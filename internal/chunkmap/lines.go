@@ -1,0 +1,95 @@
+package chunkmap
+
+import (
+	"encoding/json"
+	"io"
+
+	"h5fuse/internal/dtype"
+	"h5fuse/internal/hdf5"
+	"h5fuse/internal/tree"
+)
+
+type datasetLine struct {
+	Kind    string        `json:"kind"`
+	Path    string        `json:"path"`
+	URL     string        `json:"url"`
+	Shape   []int64       `json:"shape"`
+	Dtype   *dtype.Type   `json:"dtype"`
+	Layout  hdf5.Layout   `json:"layout"`
+	Chunks  []int64       `json:"chunks"`
+	Filters []tree.Filter `json:"filters"`
+	Fill    []byte        `json:"fill,omitempty"`
+	Data    []byte        `json:"data,omitempty"`
+}
+
+type chunkLine struct {
+	Kind       string  `json:"kind"`
+	Path       string  `json:"path"`
+	Coords     []int64 `json:"coords"`
+	Offset     int64   `json:"offset"`
+	Size       int64   `json:"size"`
+	FilterMask uint32  `json:"filter_mask"`
+}
+
+type lineWriter struct {
+	*Options
+	encoder *json.Encoder
+}
+
+// WriteLines writes JSON Lines: one for each dataset, and then one for each of its written chunks.
+func WriteLines(out io.Writer, options Options) error {
+	w := lineWriter{&options, json.NewEncoder(out)}
+	w.encoder.SetEscapeHTML(false)
+	return options.walk(w, options.Path, options.Node)
+}
+
+func (lineWriter) group(string, tree.Dir, []tree.Entry) error { return nil }
+
+func (w lineWriter) dataset(path string, d *tree.Dataset) error {
+	a, err := w.arrayOf(d)
+	if err == nil {
+		// A chunk that is not listed means fill, so the index must be whole before any of it is written.
+		_, err = a.survey()
+	}
+	if err != nil {
+		w.leftOut(path, err)
+		return nil
+	}
+	if err := w.encoder.Encode(datasetLine{"dataset", path, a.url, a.shape, a.Type, a.Layout, a.chunk, tree.FiltersOf(a.Storage), a.Fill, a.Compact}); err != nil {
+		return err
+	}
+	for chunk, err := range a.written {
+		if err == nil {
+			err = w.encoder.Encode(chunkLine{"chunk", path, chunk.Corner, chunk.Offset, chunk.Size, chunk.Mask})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// survey is what a pass over an array's chunks tells.
+type survey struct {
+	complete   bool   // every chunk is written
+	mask       uint32 // of the first
+	mixedMasks bool
+}
+
+func (a *array) survey() (s survey, _ error) {
+	missing := int64(1)
+	for i, n := range a.shape {
+		missing *= (n + a.chunk[i] - 1) / a.chunk[i]
+	}
+	first := true
+	for chunk, err := range a.written {
+		if err != nil {
+			return s, err
+		} else if first {
+			s.mask, first = chunk.Mask, false
+		}
+		missing, s.mixedMasks = missing-1, s.mixedMasks || chunk.Mask != s.mask
+	}
+	s.complete = missing == 0 || a.Layout == hdf5.Compact
+	return s, nil
+}

@@ -1,0 +1,95 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// firstRegion is tried when none is configured. S3 answers with the bucket's own.
+const firstRegion = "us-east-1"
+
+// bucket is a service over S3.
+type bucket struct {
+	client    *s3.Client
+	name, key string
+	region    atomic.Pointer[string]
+}
+
+func newBucket(object string, options Options) (*bucket, error) {
+	b := &bucket{}
+	if b.name, b.key, _ = strings.Cut(object, "/"); b.name == "" || b.key == "" || strings.Contains(b.name, "@") {
+		return nil, errors.New("want s3://BUCKET/KEY, with credentials in the AWS variables or a profile")
+	}
+	ctx := context.Background()
+	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(firstRegion), config.WithLogger(logging.Nop{}),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { tune(t, options.Timeout) })))
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the AWS settings: %w", err)
+	}
+	if options.Unsigned {
+		settings.Credentials = aws.AnonymousCredentials{}
+	} else if _, err := settings.Credentials.Retrieve(ctx); err != nil {
+		// The cause is left out: it may quote what a credential process printed.
+		return nil, errors.New("no usable AWS credentials; set AWS_PROFILE or AWS_ACCESS_KEY_ID, or add --no-sign-request for a public bucket")
+	}
+	b.region.Store(&settings.Region)
+	b.client = s3.NewFromConfig(settings, func(o *s3.Options) {
+		if options.Endpoint != "" {
+			o.BaseEndpoint = &options.Endpoint
+		}
+		o.UsePathStyle = o.BaseEndpoint != nil // other servers seldom have a host name for each bucket
+		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	})
+	return b, nil
+}
+
+func (b *bucket) locate(name string) string {
+	if name == "" {
+		return b.key
+	}
+	return b.key[:strings.LastIndexByte(b.key, '/')+1] + name
+}
+
+func (b *bucket) display(name string) string { return "s3://" + b.name + "/" + b.locate(name) }
+
+func (b *bucket) get(ctx context.Context, name, byteRange, etag string) (*http.Response, error) {
+	input := &s3.GetObjectInput{Bucket: &b.name, Key: aws.String(b.locate(name)), Range: &byteRange}
+	if etag != "" {
+		input.IfMatch = &etag
+	}
+	region := *b.region.Load()
+	output, err := b.client.GetObject(ctx, input, func(o *s3.Options) { o.Region = region })
+	if err == nil {
+		response := *awsmiddleware.GetRawResponse(output.ResultMetadata).(*smithyhttp.Response).Response
+		response.Body = output.Body
+		return &response, nil
+	}
+	var refused *smithyhttp.ResponseError
+	if !errors.As(err, &refused) || refused.Response == nil || refused.HTTPStatusCode() < http.StatusMultipleChoices {
+		return nil, err
+	}
+	if actual := refused.Response.Header.Get("X-Amz-Bucket-Region"); actual != "" && actual != region {
+		b.region.Store(&actual)
+		return nil, fmt.Errorf("the bucket is in region %s", actual) // and the next attempt goes there
+	}
+	// Of S3's explanation only the code is kept, as the rest may quote the key and the signature.
+	response := &http.Response{StatusCode: refused.HTTPStatusCode(), Header: refused.Response.Header, Body: http.NoBody}
+	if explained := smithy.APIError(nil); errors.As(err, &explained) {
+		response.Header.Set(errorCodeHeader, explained.ErrorCode())
+	}
+	return response, nil
+}

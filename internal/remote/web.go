@@ -1,0 +1,60 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// webServer is a service over plain HTTP.
+type webServer struct {
+	root   *url.URL
+	client *http.Client
+}
+
+func newWebServer(location string, options Options) (*webServer, error) {
+	root, err := url.Parse(location)
+	if err != nil || root.Host == "" {
+		return nil, errors.New("the URL is malformed") // the parser's error would quote it
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	tune(transport, options.Timeout)
+	return &webServer{root, &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+		const maxRedirects = 10
+		if next.Header.Del("Referer"); len(earlier) >= maxRedirects { // a referrer would carry the query
+			return permanent{errors.New("the server redirects in a loop")}
+		}
+		return nil
+	}}}, nil
+}
+
+// locate keeps the user and the query, since a token often covers a whole prefix.
+func (w *webServer) locate(name string) *url.URL {
+	located := *w.root
+	if name != "" {
+		escaped := w.root.EscapedPath()
+		located.RawPath = escaped[:strings.LastIndexByte(escaped, '/')+1] + (&url.URL{Path: name}).EscapedPath()
+		located.Path, _ = url.PathUnescape(located.RawPath) // both halves were escaped just now
+	}
+	return &located
+}
+
+func (w *webServer) display(name string) string {
+	located := w.locate(name)
+	return located.Scheme + "://" + located.Host + located.EscapedPath()
+}
+
+func (w *webServer) get(ctx context.Context, name, byteRange, etag string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.locate(name).String(), nil)
+	if err != nil {
+		return nil, permanent{err}
+	}
+	request.Header.Set("Range", byteRange)
+	request.Header.Set("User-Agent", "h5fuse")
+	if etag != "" {
+		request.Header.Set("If-Match", etag)
+	}
+	return w.client.Do(request)
+}

@@ -1,0 +1,35 @@
+package tree
+
+import (
+	"errors"
+	"iter"
+
+	"h5fuse/internal/dtype"
+	"h5fuse/internal/hdf5"
+	"h5fuse/mapper"
+)
+
+// Stored is a dataset as its file holds it.
+type Stored struct {
+	*hdf5.Storage
+	Type       *dtype.Type
+	Offset     int64 // of written contiguous storage, or else 0
+	Placements iter.Seq2[mapper.Placement, error]
+}
+
+// Stored describes a whole dataset for a program that reads the file itself.
+func (d *Dataset) Stored() (*Stored, error) {
+	if err := d.problem(); err != nil {
+		return nil, err
+	} else if d.slice != nil {
+		return nil, errors.New("a slice has no storage of its own")
+	}
+	storage, err := d.tree.helpers.Storage(d.ref)
+	if err != nil {
+		return nil, err
+	}
+	if storage.Allocated && storage.Layout == hdf5.Contiguous && d.object.Offset == 0 && d.count() > 0 && d.object.Types.Stored.Flat() {
+		return nil, hdf5.ErrShortStorage
+	}
+	return &Stored{storage, d.object.Types.Stored, d.object.Offset, d.tree.engine.Placements(d.ref, &d.object, storage)}, nil
+}
