@@ -13,6 +13,8 @@ const (
 	// Metadata comes in small pieces that lie together, so it is fetched a block at a time.
 	blockBytes = 128 << 10
 	keptBlocks = 128
+	// A walk through the metadata has up to this many blocks fetched before it.
+	maxBlocksAhead = 32
 )
 
 type blockKey struct {
@@ -25,9 +27,10 @@ type block func() ([]byte, error)
 
 // file is one version of a remote file.
 type file struct {
-	client *Client
-	name   string // relative to the prefix
-	stale  atomic.Bool
+	client    *Client
+	name      string // relative to the prefix
+	stale     atomic.Bool
+	lastBlock atomic.Int64
 
 	identifying sync.Mutex // held until the fields below are set
 	info        source.Info
@@ -89,7 +92,9 @@ func (f *file) ReadMetadata(dst []byte, offset int64) error {
 		return err
 	}
 	for len(dst) > 0 {
-		data, err := f.block(offset / blockBytes)()
+		fetch, _ := f.block(offset / blockBytes)
+		f.readAhead(offset / blockBytes)
+		data, err := fetch()
 		if err != nil {
 			return err
 		}
@@ -99,10 +104,27 @@ func (f *file) ReadMetadata(dst []byte, offset int64) error {
 	return nil
 }
 
-func (f *file) block(index int64) block {
+// readAhead fetches nearly as many blocks after one as have been read in a row before it. The index
+// of many small chunks, and the headers of many small datasets, run through the whole file.
+func (f *file) readAhead(index int64) {
+	if f.lastBlock.Swap(index) == index {
+		return
+	}
+	behind := int64(0)
+	for behind <= maxBlocksAhead && f.client.blocks.Contains(blockKey{f, index - behind - 1}) {
+		behind++
+	}
+	for next := index + 1; next < index+behind && next*blockBytes < f.info.Size; next++ {
+		if fetch, fresh := f.block(next); fresh {
+			go func() { _, _ = fetch() }() // an error is met again by whoever needs the block
+		}
+	}
+}
+
+func (f *file) block(index int64) (_ block, fresh bool) {
 	key := blockKey{f, index}
 	if known, found := f.client.blocks.Get(key); found {
-		return known
+		return known, false
 	}
 	created := block(sync.OnceValues(func() ([]byte, error) {
 		data := make([]byte, min(blockBytes, f.info.Size-index*blockBytes))
@@ -113,9 +135,9 @@ func (f *file) block(index int64) block {
 		return data, err
 	}))
 	if known, found, _ := f.client.blocks.PeekOrAdd(key, created); found {
-		return known
+		return known, false
 	}
-	return created
+	return created, true
 }
 
 func (f *file) fetch(dst []byte, offset int64) error {
