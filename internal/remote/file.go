@@ -79,10 +79,12 @@ func (f *file) Read(dst []byte, offset int64) error {
 	if err := f.info.CheckRange(offset, int64(len(dst))); err != nil || len(dst) == 0 {
 		return err
 	}
-	if index := offset / blockBytes; index == (offset+int64(len(dst))-1)/blockBytes && f.client.blocks.Contains(blockKey{f, index}) {
-		return f.ReadMetadata(dst, offset)
+	for index := offset / blockBytes; index*blockBytes < offset+int64(len(dst)); index++ {
+		if !f.client.blocks.Contains(blockKey{f, index}) {
+			return f.fetch(dst, offset)
+		}
 	}
-	return f.fetch(dst, offset)
+	return f.readBlocks(dst, offset)
 }
 
 func (f *file) ReadMetadata(dst []byte, offset int64) error {
@@ -91,9 +93,13 @@ func (f *file) ReadMetadata(dst []byte, offset int64) error {
 	} else if err := f.info.CheckRange(offset, int64(len(dst))); err != nil {
 		return err
 	}
+	f.readAhead(offset / blockBytes)
+	return f.readBlocks(dst, offset)
+}
+
+func (f *file) readBlocks(dst []byte, offset int64) error {
 	for len(dst) > 0 {
 		fetch, _ := f.block(offset / blockBytes)
-		f.readAhead(offset / blockBytes)
 		data, err := fetch()
 		if err != nil {
 			return err
