@@ -9,6 +9,9 @@ import (
 
 var errBadReply = errors.New("the helper's reply is damaged")
 
+// ErrShortStorage describes a contiguous dataset that is Allocated and yet has no Offset.
+var ErrShortStorage = errors.New("the contiguous storage is damaged: it is smaller than the dataset")
+
 func (p *Pool) ask(ref Ref, req request) (*reply, error) {
 	req.Addr = ref.Addr
 	c := &call{file: ref.File, request: req}

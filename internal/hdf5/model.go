@@ -3,8 +3,6 @@
 package hdf5
 
 import (
-	"errors"
-
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/source"
 )
@@ -76,9 +74,6 @@ const (
 	External   Layout = "external"
 	Virtual    Layout = "virtual"
 )
-
-// ErrShortStorage describes a contiguous dataset that is Allocated and yet has no Offset.
-var ErrShortStorage = errors.New("the contiguous storage is damaged: it is smaller than the dataset")
 
 // Storage is how a dataset is stored.
 type Storage struct {
