@@ -53,7 +53,8 @@ test:
 	go test -race ./...
 
 bench: build
-	@prefix=$$(scripts/conda-env bench 'python>=3.12' h5py hdf5plugin numpy matplotlib-base) && \
+	@scripts/install-packages bench
+	@prefix=$$(scripts/conda-env bench 'python>=3.12' h5py hdf5plugin numpy matplotlib-base fsspec aiohttp requests) && \
 		"$$prefix/bin/python" -m bench $(BINARY) $(BENCH)
 
 build-hdf5-2:

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import h5py
 
-from . import fairness, memory, rows, scale, speed
+from . import fairness, memory, remote, rows, scale, speed
 from .settings import CORES, Settings
 from .workloads import WORKLOADS
 
-SECTIONS = {"speed": speed.run, "rows": rows.run, "scale": scale.run, "memory": memory.run, "fairness": fairness.run}
+SECTIONS = {"speed": speed.run, "rows": rows.run, "scale": scale.run, "memory": memory.run, "fairness": fairness.run, "remote": remote.run}
 
 
 def describe_machine(binary: str) -> None:

@@ -39,7 +39,7 @@ class Mount:
 
 
 @contextlib.contextmanager
-def mounted(binary: str, source: Path, *flags: str, cache_mib: int = CACHE_MIB) -> Iterator[Mount]:
+def mounted(binary: str, source: str | Path, *flags: str, cache_mib: int = CACHE_MIB) -> Iterator[Mount]:
     path = Path(tempfile.mkdtemp(prefix="h5fuse-bench-"))
     command = [binary, "mount", "--foreground", "--cache", f"{cache_mib}MiB", *flags, source, path]
     with tempfile.TemporaryFile("w+", errors="replace") as log:

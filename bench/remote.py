@@ -1,0 +1,107 @@
+"""A source behind nginx, with a delay on every request."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import fsspec
+import h5py
+
+from . import table
+from .files import DIRECTORY, source
+from .mounting import mounted
+from .reading import scan, seconds, shell
+from .settings import MIB, Settings
+from .workloads import h5py_whole
+
+DELAY = "30ms"
+FRAME_MIB = {"shuffle": 4, "eiger": 2, "contiguous": 4}
+
+NGINX = """daemon off; master_process off; pid pid; error_log stderr; events {{}}
+http {{
+  log_format sent $body_bytes_sent; access_log sent sent; sendfile on;
+  client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
+  server {{ listen 127.0.0.1:{port}; root "{root}"; }}
+}}"""
+
+
+@contextlib.contextmanager
+def running(*command: str | Path) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextlib.contextmanager
+def served(work: Path, failing: float) -> Iterator[str]:
+    """Yields the URL of the data directory. nginx logs the size of each reply to work/sent."""
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    (work / "conf").write_text(NGINX.format(port=port, root=DIRECTORY))
+    nginx = shutil.which("nginx") or "/usr/sbin/nginx"
+    with (
+        running(nginx, "-e", "stderr", "-p", work, "-c", "conf") as server,
+        running(work / "proxy", f"-to={port}", f"-delay={DELAY}", f"-failing={failing}") as proxy,
+    ):
+        while not (work / "pid").exists():
+            if server.poll() is not None:
+                raise RuntimeError("nginx did not start")
+            time.sleep(0.01)
+        yield f"http://127.0.0.1:{int(proxy.stdout.readline())}"
+
+
+def through_mount(settings: Settings, location: str | Path) -> float:
+    with mounted(settings.binary, location) as mount:
+        return seconds(scan, mount.path)
+
+
+def through_fsspec(url: str) -> float:
+    with fsspec.open(url, "rb") as remote, h5py.File(remote) as file:
+        return seconds(h5py_whole, file)
+
+
+def frame_cost(settings: Settings, url: str, frame_mib: int, log: Path) -> float:
+    """The MiB sent for mounting, reading a frame in the middle, and whatever was read ahead of it."""
+    os.truncate(log, 0)
+    with mounted(settings.binary, url) as mount:
+        shell(f"dd if=data of=/dev/null bs={frame_mib}M skip=70 count=1 status=none")(mount.path)
+        time.sleep(0.3)
+    return sum(map(int, log.read_text().split())) / MIB
+
+
+def digest(settings: Settings, location: str | Path) -> bytes:
+    with mounted(settings.binary, location) as mount, open(mount.path / "data", "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def run(settings: Settings) -> None:
+    note = f"nginx on loopback with {DELAY} added to each request. Medians of {settings.runs}; fsspec, with its defaults, runs once."
+    columns = "Local (s)", "Remote (s)", "Share of local speed", "h5py over fsspec (s)", "Ratio", "One frame (MiB)", "A tenth failing (s)"
+    table.heading("Remote sources", note, "Data", *columns)
+    with tempfile.TemporaryDirectory() as directory:
+        work = Path(directory)
+        subprocess.run(["go", "build", "-o", work / "proxy", "./bench/proxy"], check=True)
+        for name, frame_mib in FRAME_MIB.items():
+            path = source(name)
+            with served(work, 0) as base:
+                url = f"{base}/{path.name}"
+                pairs = [(through_mount(settings, path), through_mount(settings, url)) for _ in range(settings.runs)]
+                peer, cost = through_fsspec(url), frame_cost(settings, url, frame_mib, work / "sent")
+            with served(work, 0.1) as base:
+                failing = through_mount(settings, f"{base}/{path.name}")
+                with h5py.File(path) as file:
+                    if digest(settings, f"{base}/{path.name}") != hashlib.sha256(file["data"][()]).digest():
+                        raise RuntimeError("wrong bytes from a failing server")
+            local, remote = map(median, zip(*pairs))
+            share = median(near / far for near, far in pairs)
+            table.row(f"`{name}`", f"{local:.2f}", f"{remote:.2f}", f"{share:.0%}", f"{peer:.2f}", f"{peer / remote:.1f}×", f"{cost:.1f}", f"{failing:.2f}")
