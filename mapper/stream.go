@@ -121,7 +121,11 @@ func (s *Stream) observe(offset, size int64) {
 	defer s.mu.Unlock()
 	r := s.runAt(offset)
 	r.next, r.bytes = max(r.next, offset+size), r.bytes+size
-	limit := s.dataset.habit.limit(r.bytes)
+	evidence := r.bytes
+	if s.pace.remote && r.start == 0 {
+		evidence *= 2 // waiting for the kernel's second request would cost every scan a round trip
+	}
+	limit := s.dataset.habit.limit(evidence)
 	if limit <= r.next-r.start {
 		return
 	}

@@ -58,7 +58,7 @@ func (o *openObject) referencedPath(reference []byte) (string, bool) {
 		return o.file.pathOf(binary.NativeEndian.Uint64(reference))
 	}
 	if len(reference) != C.sizeof_hdset_reg_ref_t && strings.HasPrefix(LibraryVersion(), "1.10.") {
-		fail(errors.New("this kind of reference needs h5fuse built with libhdf5 1.12 or later"))
+		fail(errors.New("libhdf5 1.10 cannot follow this kind of reference; h5fuse built with a later one may"))
 	}
 	target := C.h5f_dereference(o.file.id, o.id, C.size_t(len(reference)), pointer(reference))
 	if target < 0 {
