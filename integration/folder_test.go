@@ -183,12 +183,17 @@ func TestLinksBetweenFilesOfAFolder(t *testing.T) {
 put("data/frames.h5", "frames"); put("runs/master.h5", "own")
 with h5py.File("runs/master.h5", "a") as f:
     f["linked"], f["soft"] = h5py.ExternalLink("../data/frames.h5", "/x"), h5py.SoftLink("/x")
+    f["awaited"] = h5py.ExternalLink("late.h5", "/x")
 `)
 	m := s.mount(dir)
+	_, err := os.Stat(m.path("runs/master.h5/awaited"))
+	wantErrno(t, "a link to a file yet to come", err, syscall.ENOENT)
 	m.expect(map[string][]byte{"runs/master.h5/linked": []byte("frames"), "runs/master.h5/soft": []byte("own")})
-	s.changeFolder(dir, `put("next", "later"); os.rename("next", "data/frames.h5"); os.utime("runs/master.h5", (1, 1))`)
-	if !eventually(func() bool { got, _ := os.ReadFile(m.path("runs/master.h5/linked")); return string(got) == "later" }) {
-		t.Error("touching a file does not renew its links")
+	for link, change := range map[string]string{"linked": `put("next", "later"); os.rename("next", "data/frames.h5")`, "awaited": `put("runs/late.h5", "later")`} {
+		s.changeFolder(dir, change)
+		if !eventually(func() bool { got, _ := os.ReadFile(m.path("runs/master.h5/" + link)); return string(got) == "later" }) {
+			t.Errorf("%s does not follow its target", link)
+		}
 	}
 }
 

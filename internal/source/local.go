@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -37,6 +36,8 @@ type Local struct {
 	path    string   // with symlinks resolved
 	bases   []string // the directories that relative names start from
 	stale   atomic.Bool
+
+	named companions
 
 	mu   sync.RWMutex // held for reading while open is in use
 	open *os.File     // nil while the scope has closed it
@@ -128,27 +129,4 @@ func (f *Local) replace(open *os.File) {
 		_ = f.open.Close()
 	}
 	f.open = open
-}
-
-// Companion implements File. Like libhdf5, it falls back from an absolute name to a file of the
-// same base name beside this one, so that a set of files still works after it has been moved.
-func (f *Local) Companion(name string) (File, error) {
-	var candidates []string
-	if filepath.IsAbs(name) {
-		candidates, name = append(candidates, name), filepath.Base(name)
-	}
-	for _, base := range f.bases {
-		candidates = append(candidates, base+"/"+name)
-	}
-	var first error
-	for _, path := range candidates {
-		found, err := f.scope.Open(path)
-		if err == nil {
-			return found, nil
-		}
-		if first == nil || errors.Is(first, fs.ErrNotExist) && !errors.Is(err, fs.ErrNotExist) {
-			first = err
-		}
-	}
-	return nil, first
 }

@@ -128,13 +128,14 @@ func (f *Folder) examine(name string, known Node) (Node, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if root != nil && root.file == source.File(file) {
+	generation := file.Generation()
+	if root != nil && root.file == source.File(file) && root.generation == generation {
 		return root, nil
 	}
 	if err := source.CheckSignature(file.Info().Size, file.Read); err != nil {
 		return nil, err
 	}
-	return &FileRoot{name: newName(&f.name, name, file.Info()), tree: f.tree, file: file}, nil
+	return &FileRoot{name: newName(&f.name, name, file.Info()), tree: f.tree, file: file, generation: generation}, nil
 }
 
 // List implements Dir. A file that cannot be examined is left out, and reported.
@@ -164,9 +165,10 @@ func (f *Folder) List() ([]Entry, error) {
 // FileRoot is the root group of a file in a Folder. libhdf5 sees the file only when it is entered.
 type FileRoot struct {
 	name
-	tree    *Tree
-	file    source.File
-	refusal error // why there is no file
+	generation uint64 // of the files that its links and virtual datasets lead to
+	tree       *Tree
+	file       source.File
+	refusal    error // why there is no file
 
 	mu     sync.Mutex
 	opened *Group
