@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ import (
 
 // lifetime ends any command that hangs. Killing a daemon also frees its readers.
 const lifetime = 2 * time.Minute
+
+// networkSetting matches the machine's variables that could send a request elsewhere.
+var networkSetting = regexp.MustCompile(`^(AWS_|RCLONE_|(?i:\w+_proxy=))`)
 
 // A sandbox is one test's directory and the processes started for it. The test
 // fails if it leaves a mount or a process behind, or if one reports a data race.
@@ -45,6 +49,9 @@ func newSandbox(t testing.TB) *sandbox {
 	s.marker = "GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(races, "race")
 	// Installed plugins must not hide a codec that h5fuse lacks.
 	s.env = []string{s.marker, "HDF5_PLUGIN_PATH=" + s.mkdir()}
+	// No test may find a real service, or the credentials for one.
+	s.env = append(s.env, "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://127.0.0.1:1",
+		"AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
 	t.Cleanup(func() {
 		s.failOnLeaks()
 		for _, name := range list(t, races) {
@@ -69,7 +76,7 @@ func (s *sandbox) command(program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = s.dir
-	cmd.Env = append(os.Environ(), s.env...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), networkSetting.MatchString), s.env...)
 	cmd.WaitDelay = 5 * time.Second
 	s.t.Cleanup(cancel)
 	return cmd

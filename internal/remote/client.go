@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -45,6 +46,7 @@ type Client struct {
 	timeout  time.Duration
 	rootName string // relative to the prefix
 	blocks   *lru.Cache[blockKey, block]
+	outage   atomic.Pointer[time.Time] // when a read ran out of attempts, if none has succeeded since
 	ctx      context.Context
 	cancel   context.CancelFunc
 
@@ -52,26 +54,17 @@ type Client struct {
 	files map[string]*file
 }
 
-var (
-	scheme   = regexp.MustCompile(`^(?i:https?|s3)://`)
-	userInfo = regexp.MustCompile(`(://)[^/\s]*@`)
-	query    = regexp.MustCompile(`(://[^\s?"]*)\?[^\s"]*`)
-)
+var scheme = regexp.MustCompile(`^(?i:https?|s3)://`)
 
 // IsURL reports whether a source's name is for this package.
 func IsURL(name string) bool { return scheme.MatchString(name) }
-
-// Redact removes credentials and query strings from the URLs in a text.
-func Redact(text string) string {
-	return userInfo.ReplaceAllString(query.ReplaceAllString(text, "$1"), "$1")
-}
 
 // NewClient makes no request yet.
 func NewClient(location string, options Options) (*Client, error) {
 	c := &Client{timeout: options.Timeout, files: map[string]*file{}}
 	c.blocks, _ = lru.New[blockKey, block](keptBlocks)
 	var err error
-	if object, isS3 := strings.CutPrefix(location, "s3://"); isS3 {
+	if protocol, object, _ := strings.Cut(location, "://"); strings.EqualFold(protocol, "s3") {
 		c.rootName = path.Base(object)
 		c.service, err = newBucket(object, options)
 	} else {

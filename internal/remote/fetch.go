@@ -26,6 +26,9 @@ const (
 	maxPause    = 2 * time.Second
 	// patience is how many time-outs one read may sit through.
 	patience = 3
+	// For this long after a read has run out of attempts, others get one each until one succeeds.
+	// The kernel repeats a failed read, and a listing has many, which would each sit through the pauses.
+	outageMemory = 10 * time.Second
 	// errorCodeHeader carries S3's name for an error.
 	errorCodeHeader = "X-Amz-Error-Code"
 )
@@ -41,6 +44,11 @@ func (p permanent) Unwrap() error { return p.error }
 type notFound struct{ error }
 
 func (notFound) Is(target error) bool { return target == fs.ErrNotExist }
+
+// unavailable is a refusal that says nothing of the file, which must not be taken for missing.
+type unavailable struct{ error }
+
+func (unavailable) Is(target error) bool { return target == source.ErrUnavailable }
 
 // version tells one content of a file from another.
 type version struct {
@@ -69,7 +77,10 @@ func (c *Client) fetch(name string, dst []byte, offset int64, expected *version)
 	t := &transfer{name, dst, offset, expected}
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval, pauses.Multiplier = firstPause, maxPause, 2
-	attempts := 0
+	attempts, allowed := 0, uint(maxAttempts)
+	if since := c.outage.Load(); since != nil && time.Since(*since) < outageMemory {
+		allowed = 1
+	}
 	var last error
 	_, _ = backoff.Retry(c.ctx, func() (struct{}, error) {
 		attempts++
@@ -77,16 +88,23 @@ func (c *Client) fetch(name string, dst []byte, offset int64, expected *version)
 			return struct{}{}, backoff.Permanent(last)
 		}
 		return struct{}{}, last
-	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(maxAttempts), backoff.WithMaxElapsedTime(patience*c.timeout+maxAttempts*maxPause))
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(allowed), backoff.WithMaxElapsedTime(patience*c.timeout+maxAttempts*maxPause))
 	switch {
 	case last == nil:
+		c.outage.Store(nil)
 		return *t.version, nil
 	case errors.Is(last, source.ErrStale), errors.Is(last, fs.ErrNotExist):
 		return version{}, last
+	case errors.As(last, &permanent{}) && (expected != nil || errors.Is(last, source.ErrUnavailable)):
+		return version{}, unavailable{errors.New(redactFailure(last))}
 	case errors.As(last, &permanent{}):
-		return version{}, errors.New(Redact(last.Error()))
+		return version{}, errors.New(redactFailure(last))
 	}
-	return version{}, fmt.Errorf("%w after %d attempts: %s", source.ErrUnavailable, attempts, Redact(last.Error()))
+	if allowed == 1 {
+		return version{}, fmt.Errorf("%w: %s", source.ErrUnavailable, redactFailure(last))
+	}
+	c.outage.Store(new(time.Now()))
+	return version{}, fmt.Errorf("%w after %d attempts: %s", source.ErrUnavailable, attempts, redactFailure(last))
 }
 
 func (c *Client) attempt(t *transfer) error {
@@ -129,7 +147,7 @@ func connectionError(err error) error {
 	var lookup *net.DNSError
 	var certificate *tls.CertificateVerificationError
 	if errors.As(err, &lookup) && lookup.IsNotFound || errors.As(err, &certificate) || errors.Is(err, http.ErrSchemeMismatch) {
-		return permanent{err}
+		return permanent{unavailable{err}}
 	}
 	return err
 }
@@ -139,7 +157,11 @@ func (t *transfer) accept(response *http.Response) (int64, error) {
 	found := version{etag: response.Header.Get("ETag")}
 	found.modified, _ = http.ParseTime(response.Header.Get("Last-Modified")) // it is optional
 	var first, last int64
-	switch response.StatusCode {
+	status := response.StatusCode
+	if status == http.StatusOK && response.Header.Get("Content-Range") != "" { // as rclone's S3 server answers
+		status = http.StatusPartialContent
+	}
+	switch status {
 	case http.StatusPartialContent:
 		var err error
 		if first, last, found.size, err = parseContentRange(response.Header.Get("Content-Range")); err != nil {

@@ -1,10 +1,12 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 
@@ -30,7 +32,7 @@ type bucket struct {
 
 func newBucket(object string, options Options) (*bucket, error) {
 	b := &bucket{}
-	if b.name, b.key, _ = strings.Cut(object, "/"); b.name == "" || b.key == "" || strings.Contains(b.name, "@") {
+	if b.name, b.key, _ = strings.Cut(object, "/"); b.name == "" || b.key == "" || strings.Contains(b.name, "@") || strings.Contains(b.name, ":") && strings.Contains(b.key, "@") {
 		return nil, errors.New("want s3://BUCKET/KEY, with credentials in the AWS variables or a profile")
 	}
 	ctx := context.Background()
@@ -38,6 +40,11 @@ func newBucket(object string, options Options) (*bucket, error) {
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { tune(t, options.Timeout) })))
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the AWS settings: %w", err)
+	}
+	if endpoint := cmp.Or(options.Endpoint, aws.ToString(settings.BaseEndpoint)); endpoint != "" {
+		if parsed, err := url.Parse(endpoint); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+			return nil, errors.New("the S3 endpoint must be a URL that starts with http:// or https://")
+		}
 	}
 	if options.Unsigned {
 		settings.Credentials = aws.AnonymousCredentials{}

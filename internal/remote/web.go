@@ -26,6 +26,10 @@ func newWebServer(location string, options Options) (*webServer, error) {
 		if next.Header.Del("Referer"); len(earlier) >= maxRedirects { // a referrer would carry the query
 			return permanent{errors.New("the server redirects in a loop")}
 		}
+		// A redirect to an absolute URL has no user, even if it stays on the server.
+		if next.URL.User == nil && next.URL.Scheme == root.Scheme && next.URL.Host == root.Host {
+			next.URL.User = root.User
+		}
 		return nil
 	}}}, nil
 }
