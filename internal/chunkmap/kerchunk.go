@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -74,11 +75,19 @@ func (w *kerchunkWriter) entry(at, name string, value []byte) error {
 }
 
 func (w *kerchunkWriter) attributes(at string, all attributes) error {
-	encoded, err := json.Marshal(all)
-	if err != nil {
-		return err
+	var members []string // by hand, because encoding/json refuses the NaN that Zarr expects
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		members = append(members, fmt.Sprintf("%s:%s", quoted(name), withBareNonFinite(name, all[name])))
 	}
-	return w.entry(at, ".zattrs", quoted(string(encoded)))
+	return w.entry(at, ".zattrs", quoted("{"+strings.Join(members, ",")+"}"))
+}
+
+// readable returns the attributes that the map shows, and warns of those that cannot be read.
+func (w *kerchunkWriter) readable(at string, document *tree.Document) attributes {
+	for _, name := range slices.Sorted(maps.Keys(document.AttributeErrors)) {
+		w.Warn(at, fmt.Errorf("attribute %s: %s", name, document.AttributeErrors[name]))
+	}
+	return shown(document.Attributes)
 }
 
 func (w *kerchunkWriter) group(at string, dir tree.Dir, entries []tree.Entry) error {
@@ -90,7 +99,7 @@ func (w *kerchunkWriter) group(at string, dir tree.Dir, entries []tree.Entry) er
 	if documented, ok := dir.(tree.Documented); ok {
 		if document, err := documented.Document(); err != nil {
 			w.Fail(at, err)
-		} else if err := w.attributes(at, shown(document.Attributes)); err != nil {
+		} else if err := w.attributes(at, w.readable(at, document)); err != nil {
 			return err
 		}
 	}
@@ -144,10 +153,13 @@ func (w *kerchunkWriter) describe(at string, d *tree.Dataset) (*array, *zarray, 
 		return nil, nil, nil, err
 	}
 	z, err := a.zarray(found)
+	if err == nil {
+		err = checkStrings(d)
+	}
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	attrs := shown(document.Attributes)
+	attrs := w.readable(at, document)
 	// xarray masks whatever equals Zarr's fill value. So that is netCDF's _FillValue, or none,
 	// unless unwritten chunks need it to be HDF5's.
 	if !found.complete {
@@ -155,13 +167,20 @@ func (w *kerchunkWriter) describe(at string, d *tree.Dataset) (*array, *zarray, 
 	} else if fitsFill(a, attrs["_FillValue"]) {
 		z.FillValue = attrs["_FillValue"]
 	}
-	if z.FillValue != nil && string(z.FillValue) == string(attrs["_FillValue"]) {
+	if z.FillValue != nil && sameNumber(z.FillValue, attrs["_FillValue"]) {
 		delete(attrs, "_FillValue")
+	} else if fitsFill(a, z.FillValue) && string(z.FillValue) != `"NaN"` {
+		w.Warn(at, fmt.Errorf("unwritten chunks make %s its fill value, which xarray masks unless mask_and_scale=False", z.FillValue))
 	}
 	if err == nil {
 		attrs["_ARRAY_DIMENSIONS"], err = json.Marshal(w.dimensions[path.Dir(at)].name(z.Shape, document))
 	}
 	return a, z, attrs, err
+}
+
+// sameNumber also holds for two spellings of zero.
+func sameNumber(a, b json.RawMessage) bool {
+	return strings.TrimSuffix(string(a), ".0") == strings.TrimSuffix(string(b), ".0")
 }
 
 // fitsFill reports whether an attribute is a number of the array's type.
@@ -170,7 +189,7 @@ func fitsFill(a *array, value json.RawMessage) bool {
 	switch text := string(value); a.Type.Code()[1] {
 	case 'f':
 		_, err = strconv.ParseFloat(strings.Trim(text, `"`), 64)
-		return err == nil && (text[0] != '"' || slices.Contains([]string{`"NaN"`, `"Infinity"`, `"-Infinity"`}, text))
+		return err == nil && (text[0] != '"' || slices.Contains(nonFinite, text))
 	case 'i':
 		_, err = strconv.ParseInt(text, 10, 8*a.Type.Size)
 	case 'u':

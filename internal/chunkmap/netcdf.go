@@ -39,6 +39,25 @@ func shown(all attributes) attributes {
 	return kept
 }
 
+// nonFinite is how strict JSON spells the numbers that it lacks.
+var nonFinite = []string{`"NaN"`, `"Infinity"`, `"-Infinity"`}
+
+// numericByConvention is the attributes that CF defines as numbers.
+var numericByConvention = strings.Fields("_FillValue missing_value valid_min valid_max valid_range actual_range scale_factor add_offset")
+
+// withBareNonFinite spells NaN and the infinities as zarr-python does, where they cannot be text.
+func withBareNonFinite(name string, value json.RawMessage) string {
+	text := string(value)
+	bare := text
+	for _, number := range nonFinite {
+		text, bare = strings.ReplaceAll(text, number, ""), strings.ReplaceAll(bare, number, strings.Trim(number, `"`))
+	}
+	if !strings.Contains(text, `"`) && (strings.ContainsAny(text, "0123456789") || slices.Contains(numericByConvention, name)) {
+		return bare
+	}
+	return string(value)
+}
+
 // dimensions names the axes of one group's arrays as xarray needs: every axis has a name, and every
 // name one length.
 type dimensions struct {
@@ -58,12 +77,19 @@ func newDimensions(above *dimensions, entries []tree.Entry) *dimensions {
 			continue
 		}
 		xattrs, _ := dataset.Xattrs() // an error is reported when the dataset's turn comes
-		for _, xattr := range xattrs {
-			var id int64
-			if xattr.Name == "user._Netcdf4Dimid" && json.Unmarshal(xattr.Value, &id) == nil &&
-				slices.ContainsFunc(xattrs, func(x tree.Xattr) bool { return x.Name == "user.CLASS" }) {
-				d.byID[id] = entry.Name
-			}
+		if !slices.ContainsFunc(xattrs, func(x tree.Xattr) bool { return x.Name == "user.CLASS" }) {
+			continue
+		}
+		document, err := dataset.Document()
+		if err != nil || !isScale(document.Attributes) {
+			continue
+		}
+		var id int64
+		if json.Unmarshal(document.Attributes["_Netcdf4Dimid"], &id) == nil {
+			d.byID[id] = entry.Name
+		}
+		if shape := dataset.Shape(); len(shape) > 0 && !onlyADimension(document.Attributes) {
+			d.lengths[entry.Name] = shape[0] // or else a shorter variable could take the name from its coordinate
 		}
 	}
 	return d

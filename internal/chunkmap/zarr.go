@@ -28,11 +28,14 @@ type codec struct {
 	ElementSize uint32 `json:"elementsize,omitempty"`
 }
 
-var compressors = map[int]string{1: "zlib", 307: "bz2", 32001: "blosc", 32015: "zstd"}
+var compressors = map[int]string{1: "zlib", 307: "bz2", bloscID: "blosc", 32015: "zstd"}
 
 const (
 	shuffleID    = 2
 	fletcher32ID = 3
+	bloscID      = 32001
+
+	bloscCompressorParam, bloscSnappy = 6, 3
 )
 
 // zarray leaves FillValue to the caller. The axes of an array type become axes of the array.
@@ -50,6 +53,8 @@ func (a *array) zarray(found survey) (*zarray, error) {
 	for i, filter := range a.Filters {
 		switch name, compresses := compressors[filter.ID]; {
 		case found.mask&(1<<i) != 0:
+		case filter.ID == bloscID && len(filter.Params) > bloscCompressorParam && filter.Params[bloscCompressorParam] == bloscSnappy:
+			return nil, unmappable{errors.New("it uses Snappy, which Zarr's Blosc is built without")}
 		case compresses:
 			z.Filters, compressed = append(z.Filters, codec{ID: name}), true
 		case filter.ID == fletcher32ID:
@@ -96,8 +101,6 @@ func scalarCode(t *dtype.Type) (string, error) {
 	switch code := t.Code(); {
 	case t.Structured() || t.Class == dtype.Array:
 		return "", errors.New("a Zarr record cannot hold records or arrays")
-	case t.SpacePadded:
-		return "", errors.New("its strings are padded with spaces, which Zarr would keep")
 	case code[1:] == "f16" || code[1:] == "c32" || code[1] == 'V' && t.Class != dtype.Opaque:
 		return "", fmt.Errorf("a number of %d bytes has no Zarr type", t.Size)
 	default:
