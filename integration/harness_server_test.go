@@ -49,12 +49,11 @@ type site struct {
 // overBoth runs a test against nginx and against an S3 server.
 func overBoth(t *testing.T, test func(*testing.T, *site)) {
 	t.Parallel()
+	var both sync.WaitGroup // in one slot of -parallel, as they mostly wait
 	for name, start := range map[string]func(*testing.T) *site{"http": newWebSite, "s3": newS3Site} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, start(t))
-		})
+		both.Go(func() { t.Run(name, func(t *testing.T) { test(t, start(t)) }) })
 	}
+	both.Wait()
 }
 
 const nginxSettings = `
