@@ -152,6 +152,9 @@ func (p *Pool) answer(helper *process, c *call, asked *callback) (*request, []by
 	if !found || asked.Size < 0 || asked.Size > maxCallbackBytes {
 		return &request{Problem: "the request for a file is out of bounds"}, nil
 	}
+	if c.readError != nil { // the call has failed already, and each further request could time out
+		return &request{Problem: c.readError.Error()}, nil
+	}
 	if asked.Size > 0 {
 		data := make([]byte, asked.Size)
 		if err := file.ReadMetadata(data, asked.Offset); err != nil {
