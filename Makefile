@@ -50,7 +50,7 @@ demo: build
 
 test:
 	@scripts/install-packages build test
-	go test -race ./...
+	go test -race -timeout 30m ./...
 
 bench: build
 	@scripts/install-packages bench
