@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -42,18 +44,23 @@ func (m *mount) readFaultyChunk(name string) <-chan error {
 	return result
 }
 
-// awaitSpin returns once the read of "spin" is under way.
+// awaitSpin returns once the read of "spin" is under way, which shows as a helper that has burnt
+// far more processor time than starting takes.
 func (m *mount) awaitSpin() {
 	m.t.Helper()
+	const userTimeField, ticks = 13, 50
 	if !eventually(func() bool {
 		for _, pid := range m.helpers() {
-			if maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid)); bytes.Contains(maps, []byte("libfaulty.so")) {
-				return true
+			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+			if fields := strings.Fields(string(stat)); len(fields) > userTimeField {
+				if used, _ := strconv.Atoi(fields[userTimeField]); used >= ticks {
+					return true
+				}
 			}
 		}
 		return false
 	}) {
-		m.t.Fatal("no helper has loaded the filter")
+		m.t.Fatal("no helper spins")
 	}
 }
 
@@ -113,10 +120,14 @@ func TestAKilledDaemonLeavesNoSpinningHelperAndNoWaitingReader(t *testing.T) {
 	m := mountFaulty(t)
 	failure := m.readFaultyChunk("spin")
 	m.awaitSpin()
+	if len(failure) > 0 {
+		t.Fatalf("the read ended before the daemon did: %v", <-failure)
+	}
 	must(t, m.daemon.Kill())
 	if !eventually(func() bool { return len(failure) > 0 }) {
 		t.Error("the reader hangs")
-	} else if err := <-failure; !errors.Is(err, syscall.ECONNABORTED) {
+	} else if err := <-failure; !errors.Is(err, syscall.ECONNABORTED) && !errors.Is(err, syscall.EIO) {
+		// Which of the three the kernel gives depends on how far the request had got.
 		wantErrno(t, "the read", err, syscall.ENOTCONN)
 	}
 	if !eventually(func() bool { return len(m.processes()) == 0 }) {
