@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -44,16 +42,14 @@ func (m *mount) readFaultyChunk(name string) <-chan error {
 	return result
 }
 
-// awaitSpin returns once the read of "spin" is under way, which shows as a helper that has burnt
-// far more processor time than starting takes.
+// awaitSpin returns once the read of "spin" has reached the filter.
 func (m *mount) awaitSpin() {
 	m.t.Helper()
-	const userTimeField, ticks = 13, 50
 	if !eventually(func() bool {
 		for _, pid := range m.helpers() {
-			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-			if fields := strings.Fields(string(stat)); len(fields) > userTimeField {
-				if used, _ := strconv.Atoi(fields[userTimeField]); used >= ticks {
+			threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/comm", pid))
+			for _, thread := range threads {
+				if name, _ := os.ReadFile(thread); string(name) == "spinning\n" {
 					return true
 				}
 			}

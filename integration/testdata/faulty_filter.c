@@ -1,7 +1,8 @@
 // An HDF5 filter plugin that passes a chunk through, unless its first byte asks for a fault.
-// It needs no header, so that one build suits every libhdf5.
+// It needs no HDF5 header, so that one build suits every libhdf5.
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static size_t filter(unsigned flags, size_t count, const unsigned *values, size_t size, size_t *capacity, void **chunk) {
@@ -9,6 +10,7 @@ static size_t filter(unsigned flags, size_t count, const unsigned *values, size_
 	case 'C':
 		abort();
 	case 'S':
+		prctl(PR_SET_NAME, "spinning"); // for the test to see
 		for (;;) usleep(1000);
 	case 'M': // bounded, to spare the machine should nothing stop it
 		for (int mib = 0; mib < 2048; mib++) memset(malloc(1 << 20), 1, 1 << 20);
