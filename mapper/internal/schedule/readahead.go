@@ -13,6 +13,8 @@ const (
 	// slack is how far out of order the kernel's own read-ahead may arrive, and how far past the
 	// end of an application's read it may go.
 	slack = 512 << 10
+	// A long run has longSlack, for the kernel may then ask for 1 MiB at a time, and those requests overtake each other.
+	longSlack = 2 << 20
 	// The reader and the workers take the processor from each other for whole time slices. These keep
 	// each side busy while the other is off it.
 	aheadForReader, aheadPerWorker = 20 << 20, 4 << 20
@@ -62,7 +64,8 @@ type run struct {
 }
 
 func (r *run) continuesAt(offset int64) bool {
-	return offset >= max(r.start-slack, r.next-4*slack) && offset <= r.next+slack
+	reach := min(max(slack, r.bytes/2), longSlack)
+	return offset >= max(r.start-slack, r.next-4*reach) && offset <= r.next+reach
 }
 
 // NewReadAhead is for size bytes, of which prefetch starts to load a range. It must be closed.
@@ -112,9 +115,13 @@ func (a *ReadAhead) observe(offset, size int64, promised bool) {
 	}
 	window := a.window(r)
 	r.ahead = max(r.ahead, r.next)
-	r.target = min(r.next+window, r.start+limit, a.size)
 	// Waking up for a fair share of the window at a time keeps small chunks in large tasks.
-	if due := r.target - r.ahead; !r.loading && due > 0 && (due >= window/8 || r.target < r.next+window) {
+	edge, worthWaking := r.next+window, window/8
+	if step := a.step(); a.cost.Remote && window >= 4*step { // a step that the window cut would take two requests
+		edge, worthWaking = edge-edge%step, 0
+	}
+	r.target = min(edge, r.start+limit, a.size)
+	if due := r.target - r.ahead; !r.loading && due > 0 && (due >= worthWaking || r.target < edge) {
 		if a.loads == nil {
 			a.loads, a.cancel = context.WithCancel(a.scheduler.Tasks.Context())
 		}
@@ -179,13 +186,17 @@ func (a *ReadAhead) window(r *run) int64 {
 	return min(max(0, rows)*a.cost.OutBytes, earned)
 }
 
-func (a *ReadAhead) load(ctx context.Context, r *run) {
-	// Short steps let a closed or overtaken run stop soon.
+// step is how much is asked for at a time. Short steps let a closed or overtaken run stop soon.
+func (a *ReadAhead) step() int64 {
 	stepBytes := int64(1 << 20)
 	if a.cost.Remote {
 		stepBytes = RemoteRequestBytes
 	}
-	step := max(1, min(a.cost.OutBytes, stepBytes), stepBytes/a.cost.CachedBytes*a.cost.OutBytes)
+	return max(1, min(a.cost.OutBytes, stepBytes), stepBytes/a.cost.CachedBytes*a.cost.OutBytes)
+}
+
+func (a *ReadAhead) load(ctx context.Context, r *run) {
+	step := a.step()
 	for from, size := a.nextStep(r, step); size > 0 && ctx.Err() == nil; from, size = a.nextStep(r, step) {
 		a.prefetch(ctx, from, size)
 	}

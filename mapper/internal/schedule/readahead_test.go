@@ -127,3 +127,42 @@ func TestClosingAFileEndsItsLoads(t *testing.T) {
 		}
 	})
 }
+
+func TestLargeRequestsThatOvertakeEachOtherAreOneScan(t *testing.T) {
+	withScheduler(t, 512*mib, 16, func(t *testing.T, s *Scheduler) {
+		w := watch(t, s, &RunHistory{}, mib)
+		w.read(0, 8*mib)
+		for offset := int64(8 * mib); offset < 128*mib; offset += 3 * mib {
+			for _, place := range []int64{2, 0, 1} {
+				w.Observe(offset+place*mib, mib)
+				synctest.Wait()
+			}
+		}
+		if w.furthest < (128+16)*mib || w.loaded > w.furthest {
+			t.Errorf("%d MiB were loaded, up to %d, with the reader at 128", w.loaded/mib, w.furthest/mib)
+		}
+	})
+}
+
+func TestEveryOtherFrameIsNoScan(t *testing.T) {
+	withScheduler(t, 512*mib, 16, func(t *testing.T, s *Scheduler) {
+		w := watch(t, s, &RunHistory{}, mib)
+		for frame := int64(0); frame < 100; frame += 2 {
+			if w.read(frame*mib, (frame+1)*mib); frame >= 10 && w.furthest > (frame+1)*mib {
+				t.Fatalf("frame %d had loading go on to %d MiB", frame, w.furthest/mib)
+			}
+		}
+	})
+}
+
+func TestARemoteScanSettlesOnWholeRequests(t *testing.T) {
+	withScheduler(t, 128*mib, 2, func(t *testing.T, s *Scheduler) {
+		w, requests := &watched{}, 0
+		cost := AheadCost{Row: geometry.Row{OutBytes: 64 << 10, CachedBytes: 64 << 10}, Remote: true}
+		w.ReadAhead = s.NewReadAhead(&RunHistory{}, scanBytes, cost, func(context.Context, int64, int64) { requests++ })
+		defer w.Close()
+		if w.read(0, scanBytes); requests < scanBytes/RemoteRequestBytes || requests > scanBytes/RemoteRequestBytes+8 {
+			t.Errorf("%d requests", requests)
+		}
+	})
+}
