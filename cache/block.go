@@ -16,6 +16,8 @@ type Block struct {
 	offset, room int64
 	size         int64
 	lasting      bool
+	aside        *asideFile // unless nil it has the bytes, lead bytes into the room
+	lead         int64
 
 	// The spill's lock guards the rest.
 	loading chan struct{} // nil once it is published
@@ -26,7 +28,13 @@ type Block struct {
 }
 
 // Reserve gives an absent block room for size bytes, and reports whether there was any.
-func (b *Block) Reserve(size int64) bool { return b.spill.reserve(b, size) }
+func (b *Block) Reserve(size int64) bool {
+	reserved, inOtherFile := b.spill.reserve(b, size)
+	if inOtherFile {
+		b.spill.disk.discard(b.offset, b.room)
+	}
+	return reserved
+}
 
 // WriteAt implements io.WriterAt, within the room of a block that is being loaded.
 func (b *Block) WriteAt(data []byte, offset int64) (int, error) {
@@ -40,9 +48,9 @@ func (b *Block) WriteAt(data []byte, offset int64) (int, error) {
 
 // ReadAt implements io.ReaderAt for what has been written. A block that fails is forgotten.
 func (b *Block) ReadAt(dst []byte, offset int64) (int, error) {
-	if offset < 0 || int64(len(dst)) > b.room-offset {
+	if offset < 0 || int64(len(dst)) > b.room-b.lead-offset {
 		return 0, io.ErrUnexpectedEOF
-	} else if b.spill.disk.read(dst, b.offset+offset) {
+	} else if b.spill.disk.read(b.aside, dst, b.offset+b.lead+offset) {
 		return len(dst), nil
 	}
 	b.spill.mu.Lock()

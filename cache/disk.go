@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,6 +16,7 @@ const (
 	// A file takes one write at a time, so the spill is dealt out to several.
 	spillFiles  = 4
 	stripeBytes = 512 << 10
+	filePrefix  = "h5fuse-spill-"
 	// leastFreeBytes make a disk worth planning with.
 	leastFreeBytes = 64 << 20
 	// retryAfter is how long a disk that has failed is left alone.
@@ -30,6 +32,14 @@ type spillDisk struct {
 	files  []*os.File // nil until they could be made, and then unchanging
 	limit  int64
 	failed time.Time
+
+	openingAside sync.Once
+	aside        atomic.Pointer[asideFile] // nil until it is needed, and where there can be none
+}
+
+func (d *spillDisk) obtainAside() *asideFile {
+	d.openingAside.Do(func() { d.aside.Store(openAside(d.dir)) })
+	return d.aside.Load()
 }
 
 func (d *spillDisk) room() int64 {
@@ -58,7 +68,7 @@ func (d *spillDisk) open() error {
 		return unix.ENOSPC
 	}
 	for range spillFiles {
-		file, err := os.CreateTemp(d.dir, "h5fuse-spill-")
+		file, err := os.CreateTemp(d.dir, filePrefix)
 		if err != nil {
 			d.closeFiles()
 			d.files = nil
@@ -88,6 +98,10 @@ func (d *spillDisk) closeFiles() {
 }
 
 func (d *spillDisk) close() {
+	d.openingAside.Do(func() {})
+	if aside := d.aside.Load(); aside != nil {
+		aside.close()
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closeFiles()
@@ -100,17 +114,27 @@ func (d *spillDisk) eachStripe(offset, size int64, use func(file *os.File, at, d
 		stripe, within := (offset+done)/stripeBytes, (offset+done)%stripeBytes
 		length := min(size-done, stripeBytes-within)
 		if err := use(d.files[stripe%spillFiles], stripe/spillFiles*stripeBytes+within, done, length); err != nil {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			d.fail(err)
-			return false
+			return d.worked(err)
 		}
 		done += length
 	}
 	return true
 }
 
-func (d *spillDisk) read(dst []byte, offset int64) bool {
+func (d *spillDisk) worked(err error) bool {
+	if err != nil {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.fail(err)
+	}
+	return err == nil
+}
+
+func (d *spillDisk) read(aside *asideFile, dst []byte, offset int64) bool {
+	if aside != nil {
+		_, err := aside.reader.ReadAt(dst, offset)
+		return d.worked(err)
+	}
 	return d.eachStripe(offset, int64(len(dst)), func(file *os.File, at, done, length int64) error {
 		_, err := file.ReadAt(dst[done:][:length], at)
 		return err
@@ -124,9 +148,17 @@ func (d *spillDisk) write(data []byte, offset int64) bool {
 	})
 }
 
+// discard gives back the space of a range in all the files, if the file system can.
 func (d *spillDisk) discard(offset, size int64) {
+	if aside := d.aside.Load(); aside != nil {
+		_ = punchHole(aside.reader, offset, size)
+	}
 	d.eachStripe(offset, size, func(file *os.File, at, _, length int64) error {
-		_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, at, length) // not every file system can
+		_ = punchHole(file, at, length)
 		return nil
 	})
+}
+
+func punchHole(file *os.File, offset, size int64) error {
+	return unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, size)
 }

@@ -20,11 +20,12 @@ type Spill struct {
 	disk  spillDisk
 	count atomic.Int64 // of blocks, so that finding nothing in an unused spill takes no lock
 
-	mu     sync.Mutex
-	blocks map[Key]*Block
-	ring   list.List // of the blocks that have a place, oldest first
-	head   int64
-	usedUp *simplelru.LRU[Key, struct{}]
+	mu      sync.Mutex
+	blocks  map[Key]*Block
+	ring    list.List // of the blocks that have a place, oldest first
+	head    int64
+	wrapped bool
+	usedUp  *simplelru.LRU[Key, struct{}]
 }
 
 // NewSpill makes its files in dir when they are first needed, and takes at most half the free space.
@@ -110,12 +111,14 @@ func (s *Spill) ExpectAgain(key Key) {
 }
 
 // Put stores a block that stays however often it is read, unless the spill has it.
-func (s *Spill) Put(key Key, data []byte) {
+func (s *Spill) Put(key Key, data []byte) { s.put(key, func(b *Block) { b.store(data) }) }
+
+func (s *Spill) put(key Key, store func(*Block)) {
 	if b, absent, _ := s.claim(key); b != nil {
 		defer b.Release(0, 0)
 		if absent {
 			b.lasting = true
-			b.store(data)
+			store(b)
 		}
 	}
 }
@@ -145,20 +148,21 @@ func (s *Spill) ReadContext(ctx context.Context, key Key, dst []byte, offset int
 	})
 }
 
-// reserve finds a block its place, unless what is there is in use.
-func (s *Spill) reserve(b *Block, size int64) bool {
+// reserve finds a block its place, unless what is there is in use. An earlier block may have left its
+// bytes at that place in a file that this one will not overwrite.
+func (s *Spill) reserve(b *Block, size int64) (reserved, inOtherFile bool) {
 	limit := s.Limit()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if size > limit {
-		return false
+		return false, false
 	}
 	if s.ring.Len() == 0 {
 		s.head = 0
 	}
 	start, wraps := s.head, s.head+size > limit
 	if wraps {
-		start = 0
+		start, s.wrapped = 0, true
 	}
 	for s.ring.Len() > 0 {
 		oldest := s.ring.Front().Value.(*Block)
@@ -167,13 +171,13 @@ func (s *Spill) reserve(b *Block, size int64) bool {
 			break
 		}
 		if oldest.users > 0 {
-			return false
+			return false, false
 		}
 		s.forget(oldest)
 		s.ring.Remove(oldest.place)
 	}
 	b.offset, b.room, b.place, s.head = start, size, s.ring.PushBack(b), start+size
-	return true
+	return true, s.wrapped && s.disk.aside.Load() != nil
 }
 
 func (s *Spill) forget(b *Block) {

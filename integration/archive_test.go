@@ -253,7 +253,22 @@ f.create_dataset("wide", data=noise((64, 256, 128)), chunks=(64, 64, 64), compre
 	if t.Log(len(s.requests()), "requests"); len(s.requests()) >= 25 {
 		t.Error("want under 25")
 	}
-	m := s.mount(s.url("a.h5"), "--cache", "4MiB", "--direct-io")
+	wantFreeSecondPass(t, s, s.mount(s.url("a.h5"), "--cache", "4MiB", "--direct-io"), want)
+}
+
+func TestLargeRemoteChunksComeOnce(t *testing.T) {
+	t.Parallel()
+	s := newWebSite(t)
+	source := s.publish("a.h5", `
+f = create()
+f.create_dataset("chunked", data=noise((60, 100_003)), chunks=(1, 100_003))
+f["contiguous"] = noise(10_000_001)
+`)
+	wantFreeSecondPass(t, s, s.mount(s.url("a.h5"), "--cache", "16MiB", "--direct-io"), s.reference(source, "native"))
+}
+
+func wantFreeSecondPass(t *testing.T, s *site, m *mount, want map[string][]byte) {
+	t.Helper()
 	for name, data := range want {
 		sameBytes(t, name, m.read(name), data)
 	}

@@ -93,7 +93,9 @@ func (c *Chunked) cached(g *geometry.Grid, h holes, shallow bool) Store {
 	if cacheForRows(row) > c.env.CacheBytes && !fitsAlone {
 		return c.slabbed(g, row, h, shallow)
 	}
-	return &tiled{holes: h, env: c.env, grid: g, key: c.key(), perEntry: c.perEntry, loader: c, remote: c.remote, chunks: c}
+	// Read knows better than to load a whole chunk from the spill, and what to do if that fails.
+	awaits := func(missing schedule.Request) bool { return !c.mayReadBack(missing) }
+	return &tiled{holes: h, env: c.env, grid: g, key: c.key(), perEntry: c.perEntry, loader: c, remote: c.remote, chunks: c, awaits: awaits}
 }
 
 // decodesInMemory reports whether decoding a chunk at once stays within the bound on memory.

@@ -3,6 +3,8 @@ package layout
 import (
 	"context"
 	"fmt"
+	"iter"
+	"maps"
 	"math/bits"
 
 	"h5fuse/cache"
@@ -22,7 +24,7 @@ func (e *Env) Extent(file source.File, start, size int64) Store {
 	key := cache.Key{File: file.Info().ID, Object: uint64(start), Variant: -size} // no other variant is negative
 	blocks := &remoteBlocks{e, file, key, start, size, e.cellsPerEntry(min(size, remoteBlock), remoteBatching.entryBytes)}
 	g := geometry.NewGrid([]int64{size}, []int64{min(size, remoteBlock)}, 1, geometry.Whole([]int64{size}))
-	return &tiled{env: e, grid: g, key: key, perEntry: blocks.perEntry, loader: blocks, remote: true}
+	return &tiled{env: e, grid: g, key: key, perEntry: blocks.perEntry, loader: blocks, remote: true, awaits: func(schedule.Request) bool { return true }}
 }
 
 // localExtent is cached, and read ahead, by the kernel.
@@ -49,23 +51,43 @@ func (r *remoteBlocks) Prepare(_ context.Context, entry int64, _ cache.Parts) (s
 	cells.key.Index = entry
 	afterwards := func(context.Context, *cache.Entry) func() { return r.env.keepFetched(cells) }
 	return schedule.Load{Gate: r.env.Remote, Afterwards: afterwards, Fill: func(ctx context.Context, parts cache.Parts, dst []byte) map[int]error {
-		failures, base, key := map[int]error{}, entry*r.perEntry*remoteBlock, r.key
-		for part := range parts.All() {
-			if key.Index = entry*r.perEntry + int64(part); r.env.readSpilled(key, dst[int64(part)*cells.cellSize:][:cells.cellSize], 0) {
-				parts &^= 1 << part
-			}
-		}
-		for cells.parts = parts; parts != 0; {
-			first := bits.TrailingZeros64(uint64(parts))
-			count := bits.TrailingZeros64(^uint64(parts >> first))
-			from, to := int64(first)*remoteBlock, min(int64(first+count)*remoteBlock, r.size-base)
-			err := r.file.Read(ctx, dst[from:to], r.start+base+from)
-			for part := first; part < first+count; part++ {
-				if parts &^= 1 << part; err != nil {
-					failures[part] = fmt.Errorf("bytes from %d: %w", base+from, err)
-				}
+		cells.parts = r.readBack(cells, parts, dst)
+		cells.whole = int64(bits.OnesCount64(uint64(cells.parts)))*cells.cellSize == int64(len(dst))
+		failures, base := map[int]error{}, entry*r.perEntry*remoteBlock
+		for run := range runsOf(cells.parts) {
+			from, to := cells.span(run)
+			if err := r.file.Read(ctx, dst[from:min(to, r.size-base)], r.start+base+from); err != nil {
+				maps.Copy(failures, schedule.FailAll(run, fmt.Errorf("bytes from %d: %w", base+from, err)))
 			}
 		}
 		return failures
 	}}, nil
+}
+
+// readBack returns the parts that the spill does not have.
+func (r *remoteBlocks) readBack(cells fetchedCells, parts cache.Parts, dst []byte) cache.Parts {
+	for run := range runsOf(parts) {
+		if from, to := cells.span(run); r.env.readSpilled(cells.wholeKey(), dst[from:to], from) {
+			parts &^= run
+		}
+	}
+	for part := range parts.All() {
+		if from, to := cells.span(1 << part); r.env.readSpilled(cells.keyOf(part), dst[from:to], 0) {
+			parts &^= 1 << part
+		}
+	}
+	return parts
+}
+
+// runsOf yields the parts in runs of neighbours.
+func runsOf(parts cache.Parts) iter.Seq[cache.Parts] {
+	return func(yield func(cache.Parts) bool) {
+		for rest := parts; rest != 0; {
+			later := rest & (rest + rest&-rest) // the carry clears the lowest run
+			if !yield(rest &^ later) {
+				return
+			}
+			rest = later
+		}
+	}
 }

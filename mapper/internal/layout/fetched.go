@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"math/bits"
 	"sync"
 
 	"h5fuse/cache"
@@ -26,6 +27,25 @@ type fetchedCells struct {
 	key                cache.Key // of the entry
 	parts              cache.Parts
 	perEntry, cellSize int64
+	// whole is set if they are all that it has, and go to the spill as one block.
+	whole bool
+}
+
+// span is where a run of neighbouring parts lies in the entry.
+func (c fetchedCells) span(run cache.Parts) (from, to int64) {
+	return int64(bits.TrailingZeros64(uint64(run))) * c.cellSize, int64(bits.Len64(uint64(run))) * c.cellSize
+}
+
+// keyOf is the spill's key for one cell.
+func (c fetchedCells) keyOf(part int) cache.Key {
+	c.key.Index = c.key.Index*c.perEntry + int64(part)
+	return c.key
+}
+
+// wholeKey is the spill's key for all the cells of the entry.
+func (c fetchedCells) wholeKey() cache.Key {
+	c.key.Index = ^c.key.Index
+	return c.key
 }
 
 // keepFetched returns the work of spilling an entry's cells, and of those that have waited, or nil.
@@ -43,22 +63,30 @@ func (e *Env) keepFetched(cells fetchedCells) func() {
 	due := f.waiting
 	f.waiting = nil
 	return func() {
-		for i := 0; i < len(due) && e.Tasks.Context().Err() == nil; i++ {
-			e.spillCells(due[i])
+		// No load waits for the earlier ones, which could be evicted before a slow disk had taken them.
+		hurried := func(key cache.Key, entry *cache.Entry, offset, size int64) {
+			e.Spill.Put(key, entry.Bytes()[offset:][:size])
 		}
+		for i := 0; i < len(due)-1 && e.Tasks.Context().Err() == nil; i++ {
+			e.spillCells(due[i], hurried)
+		}
+		e.spillCells(cells, e.Spill.PutAside)
 	}
 }
 
-func (e *Env) spillCells(cells fetchedCells) {
+func (e *Env) spillCells(cells fetchedCells, put func(key cache.Key, entry *cache.Entry, offset, size int64)) {
 	entry := e.Cache.Find(cells.key)
 	if entry == nil {
 		return
 	}
 	defer entry.Release(0)
+	if cells.whole && entry.Has(cells.parts) {
+		put(cells.wholeKey(), entry, 0, int64(len(entry.Bytes())))
+		return
+	}
 	for part := range cells.parts.All() {
-		if key := cells.key; entry.Has(1 << part) {
-			key.Index = key.Index*cells.perEntry + int64(part)
-			e.Spill.Put(key, entry.Bytes()[int64(part)*cells.cellSize:][:cells.cellSize])
+		if entry.Has(1<<part) && e.Tasks.Context().Err() == nil {
+			put(cells.keyOf(part), entry, int64(part)*cells.cellSize, cells.cellSize)
 		}
 	}
 }

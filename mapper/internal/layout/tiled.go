@@ -30,6 +30,8 @@ type tiled struct {
 	remote   bool
 	// chunks, unless nil, are the cells, and may be in the spill.
 	chunks *Chunked
+	// awaits, unless nil, says whether a loan may wait for an entry that is missing.
+	awaits func(missing schedule.Request) bool
 }
 
 // cellsPerEntry aims for entries of the given size, within a small share of the cache.
@@ -98,8 +100,7 @@ func (t *tiled) Lend(offset, size int64) *schedule.Loan {
 		entries, pieces := loan.Add(cell/t.perEntry, t.request, 1<<part, int(part*t.grid.CellBytes+in), int(length))
 		return entries <= maxLentEntries && pieces <= most
 	})
-	// Read knows better than to load a whole chunk from the spill, and what to do if that fails.
-	if fits && loan.Secure(func(missing schedule.Request) bool { return t.chunks != nil && !t.chunks.mayReadBack(missing) }) {
+	if fits && loan.Secure(func(missing schedule.Request) bool { return t.awaits != nil && t.awaits(missing) }) {
 		return loan
 	}
 	loan.Release()
