@@ -281,6 +281,33 @@ func wantFreeSecondPass(t *testing.T, s *site, m *mount, want map[string][]byte)
 	}
 }
 
+func TestALongListingAgreesWithH5pyNearAndFar(t *testing.T) {
+	t.Parallel()
+	s := newWebSite(t)
+	source := s.publish("a.h5", `
+with h5py.File(source.replace("a.h5", "other.h5"), "w") as other:
+    other["x"] = noise(77)
+f = create()
+for i in range(600):
+    options = [{}, {"chunks": (50,), "compression": 1}, {"fillvalue": i}][i % 3]
+    f.create_dataset(f"d{i:03}", data=noise(100 + i), **options)
+f["d127a"], f["d128a"] = h5py.ExternalLink("other.h5", "x"), h5py.SoftLink("d000")
+`)
+	for _, location := range []string{source, s.url("a.h5")} {
+		listing := filepath.Join(s.mkdir(), "listing.json")
+		must(t, os.WriteFile(listing, []byte(s.run("ls", "--json", location)), 0o644))
+		s.python(`
+import json
+f, listed = h5py.File(args[0]), {item["path"]: item for item in json.load(open(args[1]))}
+assert len(listed) == 603, len(listed)
+for name in set(f) - {"d128a"}:
+    d, item = f[name], listed["/" + name]
+    want = list(d.shape), d.id.get_storage_size(), d.chunks and list(d.chunks), d.fillvalue
+    assert (item["shape"], item["stored_size"], item["chunks"], item["fill_value"] or 0) == want, item
+`, source, listing)
+	}
+}
+
 func TestAPagedFilesMetadataComesByThePage(t *testing.T) {
 	t.Parallel()
 	s := newWebSite(t)

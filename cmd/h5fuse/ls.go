@@ -54,7 +54,11 @@ type listed struct {
 	AttributeErrors map[string]string          `json:"attribute_errors,omitempty"`
 }
 
-func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, depth uint) (item listed, children []tree.Entry) {
+// summaryBatch members are summarised at a time.
+const summaryBatch = 128
+
+// describe is spared asking for a dataset's summary unless that is nil.
+func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, summary *tree.Summary, depth uint) (item listed, children []tree.Entry) {
 	item = listed{Path: path}
 	var err error
 	switch node := node.(type) {
@@ -69,7 +73,9 @@ func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, dep
 		stat, err = node.Stat(ctx)
 		item.Kind, item.Size = "view", &stat.Size
 		if dataset, ok := node.(*tree.Dataset); ok {
-			if item.Kind = "dataset"; err == nil {
+			if item.Kind = "dataset"; err == nil && summary != nil {
+				item.Summary = summary
+			} else if err == nil {
 				item.Summary, err = dataset.Summary(ctx)
 			}
 		}
@@ -87,9 +93,9 @@ func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, dep
 func (f *lsFlags) ls(ctx context.Context, t target) error {
 	var rows [][]string
 	separator, unreadable := "[", 0
-	var visit func(path string, node tree.Node, label, indent string, depth uint) error
-	visit = func(path string, node tree.Node, label, indent string, depth uint) error {
-		item, children := f.describe(ctx, path, node, depth)
+	var visit func(path string, node tree.Node, summary *tree.Summary, label, indent string, depth uint) error
+	visit = func(path string, node tree.Node, summary *tree.Summary, label, indent string, depth uint) error {
+		item, children := f.describe(ctx, path, node, summary, depth)
 		if item.Error != "" {
 			unreadable++
 		}
@@ -99,19 +105,23 @@ func (f *lsFlags) ls(ctx context.Context, t target) error {
 			return err
 		}
 		separator = ","
+		var summaries []*tree.Summary
 		for i, child := range children {
+			if i%summaryBatch == 0 {
+				summaries = tree.Summaries(ctx, children[i:min(i+summaryBatch, len(children))])
+			}
 			branch, trunk := "├── ", "│   "
 			if i == len(children)-1 {
 				branch, trunk = "└── ", "    "
 			}
-			if err := visit(tree.Join(path, child.Name), child.Node, indent+branch+child.Name, indent+trunk, depth+1); err != nil {
+			if err := visit(tree.Join(path, child.Name), child.Node, summaries[i%summaryBatch], indent+branch+child.Name, indent+trunk, depth+1); err != nil {
 				return err
 			}
 			children[i].Node = nil // with all that it has opened
 		}
 		return nil
 	}
-	if err := visit(t.path, t.node, t.path, "", 0); err != nil {
+	if err := visit(t.path, t.node, nil, t.path, "", 0); err != nil {
 		return err
 	}
 	if f.asJSON {

@@ -30,6 +30,8 @@ type Metadata interface {
 	Storage(ctx context.Context, dataset Ref) (*Storage, error)
 	// StoredSize is the space that a dataset's own storage takes in the file.
 	StoredSize(ctx context.Context, dataset Ref) (int64, error)
+	// BatchStorage is Storage and StoredSize for as many of the datasets as is quick and works, by their addresses.
+	BatchStorage(ctx context.Context, file source.File, addrs []uint64) (map[uint64]SizedStorage, error)
 	// Locate says where count chunks lie, from the one numbered first on.
 	Locate(ctx context.Context, dataset Ref, first, count int64) ([]Chunk, error)
 	// Written lists written chunks from the one numbered first on, at the cost of those alone.

@@ -93,6 +93,12 @@ type Storage struct {
 	Heap      *Heap // nil unless the elements can be read by it
 }
 
+// SizedStorage is a Storage with the space that it takes in the file.
+type SizedStorage struct {
+	Storage *Storage
+	Bytes   int64
+}
+
 // ZeroFill reports whether unwritten storage reads as zeros.
 func (s *Storage) ZeroFill() bool { return len(s.Fill) == 0 || slices.Max(s.Fill) == 0 }
 

@@ -106,6 +106,12 @@ func (f *file) ReadMetadata(ctx context.Context, dst []byte, offset int64) error
 	return f.readBlocks(ctx, dst, offset)
 }
 
+// RestOfBlock is how many bytes ReadMetadata gives from an offset for the requests that one byte takes.
+func (f *file) RestOfBlock(offset int64) int64 {
+	size := f.blockSizeFor(offset + 1)
+	return min(size-offset%size, f.info.Size-offset)
+}
+
 func (f *file) readBlocks(ctx context.Context, dst []byte, offset int64) error {
 	for size := f.blockSizeFor(offset + int64(len(dst))); len(dst) > 0; {
 		data, err := f.block(ctx, size, offset/size)

@@ -65,3 +65,26 @@ func TestScatteredMembersFetchOnlyTheirOwnAttributes(t *testing.T) {
 		}
 	})
 }
+
+func TestSummariesComeInOneCallAndKeepTheirPlaces(t *testing.T) {
+	file := hdf5test.NewFile()
+	for i := range 5 {
+		if i == 2 {
+			file.AddGroup(hdf5test.RootAddr, numbered(i))
+		} else {
+			file.AddContiguous(hdf5test.RootAddr, numbered(i), []int64{int64(i + 1)}, make([]byte, i+1))
+		}
+	}
+	entries, err := Entries(t.Context(), openRoot(t, file, roomy))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, summary := range Summaries(t.Context(), entries) {
+		if (summary == nil) != (i == 2) || summary != nil && summary.Shape[0] != int64(i+1) {
+			t.Errorf("entry %d has %+v", i, summary)
+		}
+	}
+	if single, batches := file.Calls("Storage"), file.Calls("BatchStorage"); single != 0 || batches != 1 {
+		t.Errorf("%d single calls and %d batches", single, batches)
+	}
+}

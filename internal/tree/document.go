@@ -9,7 +9,6 @@ import (
 	"h5fuse/internal/cf"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
-	"h5fuse/mapper"
 )
 
 // Documented is a node that has a .json view.
@@ -33,45 +32,12 @@ func (d *Document) Conventions() cf.Attributes {
 	return cf.Attributes{Values: d.Attributes, Types: d.AttributeTypes}
 }
 
-// Summary describes a dataset. For a slice or a member, all but Shape, Dtype and Encoding are those of the whole dataset.
-type Summary struct {
-	Shape       []int64         `json:"shape"`
-	Dtype       *dtype.Type     `json:"dtype"`
-	StoredDtype *dtype.Type     `json:"stored_dtype"`
-	Encoding    string          `json:"encoding"`
-	Layout      hdf5.Layout     `json:"layout"`
-	Chunks      []int64         `json:"chunks"`
-	Filters     []Filter        `json:"filters"`
-	FillValue   json.RawMessage `json:"fill_value"`
-	StoredSize  int64           `json:"stored_size"`
-	Sliced      bool            `json:"sliced,omitempty"`
-	Member      []string        `json:"member,omitempty"`
-	Joined      int             `json:"joined,omitempty"`
-	mapper.Route
-}
-
 // Source is a dataset that a virtual one reads, with the file in which it was found or why it was not.
 type Source struct {
 	File    string `json:"file"`
 	Dataset string `json:"dataset"`
 	Found   string `json:"found,omitempty"`
 	Error   string `json:"error,omitempty"`
-}
-
-// Filter is one stage of a dataset's pipeline, in the order in which the writer applied them.
-type Filter struct {
-	ID     int      `json:"id"`
-	Name   string   `json:"name"`
-	Params []uint32 `json:"params"`
-}
-
-// FiltersOf is never nil.
-func FiltersOf(storage *hdf5.Storage) []Filter {
-	filters := []Filter{}
-	for _, filter := range storage.Filters {
-		filters = append(filters, Filter{filter.ID, filter.Title(), append([]uint32{}, filter.Params...)})
-	}
-	return filters
 }
 
 // EncodeJSON writes a document for people and programs alike.
@@ -172,39 +138,6 @@ func (d *Dataset) sources(ctx context.Context) (sources []Source, _ error) {
 		sources = append(sources, listed)
 	}
 	return sources, err
-}
-
-// Summary describes the dataset without its attributes.
-func (d *Dataset) Summary(ctx context.Context) (*Summary, error) {
-	if err := d.problem(); err != nil {
-		return nil, err
-	}
-	storage, err := d.group.tree.files.Storage(ctx, d.ref)
-	if err != nil {
-		return nil, err
-	}
-	t := d.ElementType()
-	s := &Summary{
-		Shape: d.Shape(), Dtype: t.Served(), StoredDtype: d.object.Types.Stored.Served(), Encoding: encodingOf(t), Layout: storage.Layout,
-		Sliced: d.slice != nil, Member: d.member, Chunks: storage.Chunk, Filters: FiltersOf(storage), FillValue: storage.FillJSON, Route: d.group.tree.engine.Route(&d.object, storage),
-	}
-	if d.join != nil {
-		s.Joined = len(d.join.members)
-	}
-	s.StoredSize, err = d.group.tree.files.StoredSize(ctx, d.ref)
-	return s, err
-}
-
-func encodingOf(t *dtype.Type) string {
-	switch {
-	case t.Flat():
-		return "array"
-	case hdf5.IsJSON(t):
-		return "json_lines"
-	case t.Class == dtype.VarString:
-		return "lines"
-	}
-	return "sequences"
 }
 
 // dimensionNames is nil if no axis has a name.

@@ -92,12 +92,25 @@ func (f *File) Storage(ctx context.Context, dataset hdf5.Ref) (*hdf5.Storage, er
 	return &f.objects[dataset.Addr].storage, nil
 }
 
+// BatchStorage implements hdf5.Metadata.
+func (f *File) BatchStorage(ctx context.Context, _ source.File, addrs []uint64) (map[uint64]hdf5.SizedStorage, error) {
+	batch := map[uint64]hdf5.SizedStorage{}
+	for _, addr := range addrs {
+		batch[addr] = hdf5.SizedStorage{Storage: &f.objects[addr].storage, Bytes: f.objects[addr].storedSize()}
+	}
+	return batch, f.call(ctx, "BatchStorage")
+}
+
 // StoredSize implements hdf5.Metadata, for chunks.
-func (f *File) StoredSize(ctx context.Context, dataset hdf5.Ref) (size int64, _ error) {
-	for _, chunk := range f.objects[dataset.Addr].chunks {
+func (f *File) StoredSize(ctx context.Context, dataset hdf5.Ref) (int64, error) {
+	return f.objects[dataset.Addr].storedSize(), f.call(ctx, "StoredSize")
+}
+
+func (o *object) storedSize() (size int64) {
+	for _, chunk := range o.chunks {
 		size += chunk.Size
 	}
-	return size, f.call(ctx, "StoredSize")
+	return size
 }
 
 // Locate implements hdf5.Metadata.

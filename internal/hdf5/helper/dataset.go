@@ -71,6 +71,25 @@ func (d *openDataset) close() {
 	}
 }
 
+// batchStorageBytes ends a batch early.
+const batchStorageBytes = 1 << 20
+
+// batchStorage leaves out a dataset that fails, for a request of its own to explain.
+func (f *openFile) batchStorage(addrs []uint64) map[uint64]hdf5.SizedStorage {
+	batch, bytes := map[uint64]hdf5.SizedStorage{}, int64(0)
+	for i := 0; i < len(addrs) && bytes < batchStorageBytes; i++ {
+		state.progress.Steps.Add(1)
+		state.cause = nil
+		_ = attempt(func() {
+			d := state.handles.object(f.source.id, addrs[i]).dataset()
+			storage := d.storage()
+			batch[addrs[i]] = hdf5.SizedStorage{Storage: storage, Bytes: int64(C.H5Dget_storage_size(d.id))}
+			bytes += storage.Footprint()
+		})
+	}
+	return batch
+}
+
 func (d *openDataset) storage() *hdf5.Storage {
 	s := &hdf5.Storage{Chunk: d.chunk}
 	switch must(C.H5Pget_layout(d.creation)) {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"unsafe"
 
@@ -30,10 +31,13 @@ type openSource struct {
 	file        *os.File        // nil if the daemon reads for us
 	grows, swmr bool
 	largestRead int // since it was last reset
+	// ahead is the daemon's last answer that had more than was asked for, from aheadOffset.
+	ahead       []byte
+	aheadOffset int64
 }
 
-// ask makes a callback to the daemon, whose answer carries len(dst) bytes.
-func ask(call wire.Callback, dst []byte) (*wire.Request, error) {
+// ask makes a callback to the daemon. The answer's payload is to be read next.
+func ask(call wire.Callback) (*wire.Request, error) {
 	if err := state.conn.Send(&wire.Reply{Callback: &call}, nil); err != nil {
 		return nil, err
 	}
@@ -44,11 +48,11 @@ func ask(call wire.Callback, dst []byte) (*wire.Request, error) {
 	if answer.Problem != nil {
 		return nil, answer.Problem
 	}
-	return answer, state.conn.Payload(dst)
+	return answer, nil
 }
 
 func openThroughDaemon(id uint64) (*openSource, error) {
-	answer, err := ask(wire.Callback{File: id}, nil)
+	answer, err := ask(wire.Callback{File: id})
 	if err != nil {
 		return nil, err
 	}
@@ -131,8 +135,7 @@ func (s *openSource) read(dst []byte, address uint64) error {
 		return err
 	}
 	if s.file == nil {
-		_, err := ask(wire.Callback{File: s.id, Offset: offset, Size: int64(len(dst))}, dst)
-		return err
+		return s.readThroughDaemon(dst, offset)
 	}
 	if _, err = s.file.ReadAt(dst, offset); errors.Is(err, io.EOF) && s.grows {
 		return source.ErrTruncated
@@ -142,5 +145,22 @@ func (s *openSource) read(dst []byte, address uint64) error {
 	if err != nil {
 		state.transient = fault.Mark(fault.Transient, err)
 	}
+	return err
+}
+
+func (s *openSource) readThroughDaemon(dst []byte, offset int64) error {
+	if within := offset - s.aheadOffset; within >= 0 && within+int64(len(dst)) <= int64(len(s.ahead)) {
+		copy(dst, s.ahead[within:])
+		return nil
+	}
+	answer, err := ask(wire.Callback{File: s.id, Offset: offset, Size: int64(len(dst))})
+	if err != nil {
+		return err
+	} else if answer.Payload == len(dst) {
+		return state.conn.Payload(dst)
+	}
+	s.ahead, s.aheadOffset = slices.Grow(s.ahead[:0], answer.Payload)[:answer.Payload], offset
+	err = state.conn.Payload(s.ahead)
+	copy(dst, s.ahead)
 	return err
 }

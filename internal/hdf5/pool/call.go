@@ -20,6 +20,8 @@ const (
 	retireBytes = 64 << 20
 	// maxCallbackBytes bounds what a helper can make the daemon allocate.
 	maxCallbackBytes = 1 << 31
+	// sentAhead bytes of a remote file answer a small callback, and spare those for the headers that follow.
+	sentAhead = 16 << 10
 )
 
 var (
@@ -182,7 +184,8 @@ func (c *call) answer(ctx context.Context, h *helper, asked *wire.Callback) (ans
 		return &wire.Request{Problem: &fault.Error{Text: "the request for a file is out of bounds"}}, nil
 	case c.readError != nil: // the call has failed already, and each further request could time out
 	case asked.Size > 0:
-		answer, payload = &wire.Request{}, make([]byte, asked.Size)
+		payload = make([]byte, max(asked.Size, min(sentAhead, restOfBlock(c.files[i], asked.Offset))))
+		answer = &wire.Request{Payload: len(payload)}
 		c.readError = c.files[i].ReadMetadata(ctx, payload, asked.Offset)
 	default:
 		answer, c.readError = opened(h, c.files[i])
@@ -191,6 +194,14 @@ func (c *call) answer(ctx context.Context, h *helper, asked *wire.Callback) (ans
 		return &wire.Request{Problem: fault.Of(c.readError)}, nil
 	}
 	return answer, payload
+}
+
+// restOfBlock is how much metadata comes with that at an offset anyway.
+func restOfBlock(file source.File, offset int64) int64 {
+	if blocked, ok := file.(interface{ RestOfBlock(offset int64) int64 }); ok {
+		return blocked.RestOfBlock(offset)
+	}
+	return 0
 }
 
 // opened gives a helper the descriptor of a local file. Any other it reads through us.

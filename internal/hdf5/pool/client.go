@@ -100,15 +100,21 @@ func (p *Pool) Attributes(ctx context.Context, object hdf5.Ref, query hdf5.Attri
 	return reply.Attributes, err
 }
 
-// BatchAttributes implements hdf5.Metadata. Damage that kills the helper condemns only the batch.
-func (p *Pool) BatchAttributes(ctx context.Context, file source.File, addrs []uint64, query hdf5.AttributeQuery) (map[uint64][]hdf5.Attribute, error) {
-	if len(addrs) == 0 {
-		return nil, nil
+// askAboutBatch takes damage that kills the helper for an empty reply, and so condemns only the batch.
+func (p *Pool) askAboutBatch(ctx context.Context, file source.File, request wire.Request) (*wire.Reply, error) {
+	if len(request.Addrs) == 0 {
+		return &wire.Reply{}, nil
 	}
-	reply, err := p.ask(ctx, hdf5.Ref{File: file, Addr: addrs[0]}, wire.Request{Op: wire.BatchAttributes, Addrs: addrs, Query: query})
+	reply, err := p.ask(ctx, hdf5.Ref{File: file, Addr: request.Addrs[0]}, request)
 	if !fault.IsTransient(err) {
 		err = nil
 	}
+	return reply, err
+}
+
+// BatchAttributes implements hdf5.Metadata.
+func (p *Pool) BatchAttributes(ctx context.Context, file source.File, addrs []uint64, query hdf5.AttributeQuery) (map[uint64][]hdf5.Attribute, error) {
+	reply, err := p.askAboutBatch(ctx, file, wire.Request{Op: wire.BatchAttributes, Addrs: addrs, Query: query})
 	return reply.ByObject, err
 }
 
@@ -122,6 +128,12 @@ func (p *Pool) Storage(ctx context.Context, dataset hdf5.Ref) (*hdf5.Storage, er
 func (p *Pool) StoredSize(ctx context.Context, dataset hdf5.Ref) (int64, error) {
 	reply, err := p.ask(ctx, dataset, wire.Request{Op: wire.StoredSize})
 	return reply.Size, err
+}
+
+// BatchStorage implements hdf5.Metadata.
+func (p *Pool) BatchStorage(ctx context.Context, file source.File, addrs []uint64) (map[uint64]hdf5.SizedStorage, error) {
+	reply, err := p.askAboutBatch(ctx, file, wire.Request{Op: wire.BatchStorage, Addrs: addrs})
+	return reply.Storages, err
 }
 
 // Locate implements hdf5.Metadata.

@@ -40,6 +40,7 @@ const (
 	Objects
 	Storage
 	StoredSize
+	BatchStorage
 	Attributes
 	BatchAttributes
 	Locate
@@ -90,6 +91,7 @@ type Reply struct {
 	TypeIndex  []int
 	Types      []*hdf5.Types
 	Storage    *hdf5.Storage
+	Storages   map[uint64]hdf5.SizedStorage
 	Attributes []hdf5.Attribute
 	ByObject   map[uint64][]hdf5.Attribute
 	Chunks     []hdf5.Chunk
@@ -98,7 +100,7 @@ type Reply struct {
 	Payload    int
 }
 
-// Callback asks for Size bytes of File, or with no Size to open it.
+// Callback asks for Size bytes of File, or with no Size to open it. The answer may have more bytes.
 type Callback struct {
 	File         uint64
 	Offset, Size int64
