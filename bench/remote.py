@@ -9,8 +9,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
+from urllib.parse import urlsplit
 
 import fsspec
 import h5py
@@ -73,6 +76,22 @@ def through_mount(settings: Settings, location: str | Path) -> float:
 def through_fsspec(url: str) -> float:
     with fsspec.open(url, "rb") as remote, h5py.File(remote) as file:
         return seconds(h5py_whole, file)
+
+
+def download(url: str, size: int) -> None:
+    """Fetches a file in ranges, as a scan does, and throws it away: the cost of the servers and the loopback alone."""
+    step, connections, parts = 4 * MIB, 16, urlsplit(url)
+
+    def fetch_share(first: int) -> None:
+        buffer = bytearray(step)
+        with contextlib.closing(HTTPConnection(parts.netloc)) as connection:
+            for start in range(first * step, size, connections * step):
+                connection.request("GET", parts.path, headers={"Range": f"bytes={start}-{start + step - 1}"})
+                if connection.getresponse().readinto(buffer) != min(step, size - start):
+                    raise RuntimeError("a range came short")
+
+    with ThreadPoolExecutor(connections) as pool:
+        list(pool.map(fetch_share, range(connections)))
 
 
 def frame_cost(settings: Settings, url: str, frame_mib: int, log: Path) -> float:
@@ -154,20 +173,20 @@ def proxy_built() -> Iterator[Path]:
 
 def run(settings: Settings) -> None:
     note = f"nginx on loopback with {DELAY} added to each request. Medians of {settings.runs}; fsspec, with its defaults, runs once."
-    columns = "Local (s)", "Remote (s)", "Share of local speed", "h5py over fsspec (s)", "Ratio", "One frame (MiB)", "A tenth failing (s)"
+    columns = "Local (s)", "Remote (s)", "Share of local speed", "Bare download (s)", "h5py over fsspec (s)", "Ratio", "One frame (MiB)", "A tenth failing (s)"
     table.heading("Remote sources", note, "Data", *columns)
     with proxy_built() as work:
         for name, frame_mib in FRAME_MIB.items():
             path = source(name)
             with served(work, 0) as base:
                 url = f"{base}/{path.name}"
-                pairs = [(through_mount(settings, path), through_mount(settings, url)) for _ in range(settings.runs)]
+                rounds = [(through_mount(settings, path), through_mount(settings, url), seconds(download, url, path.stat().st_size)) for _ in range(settings.runs)]
                 peer, cost = through_fsspec(url), frame_cost(settings, url, frame_mib, work / "sent")
             with served(work, 0.1) as base:
                 failing = through_mount(settings, f"{base}/{path.name}")
                 with h5py.File(path) as file:
                     if digest(settings, f"{base}/{path.name}") != hashlib.sha256(file["data"][()]).digest():
                         raise RuntimeError("wrong bytes from a failing server")
-            local, remote = map(median, zip(*pairs))
-            share = median(near / far for near, far in pairs)
-            table.row(f"`{name}`", f"{local:.2f}", f"{remote:.2f}", f"{share:.0%}", f"{peer:.2f}", f"{peer / remote:.1f}×", f"{cost:.1f}", f"{failing:.2f}")
+            local, remote, bare = map(median, zip(*rounds))
+            share = median(near / far for near, far, _ in rounds)
+            table.row(f"`{name}`", f"{local:.2f}", f"{remote:.2f}", f"{share:.0%}", f"{bare:.2f}", f"{peer:.2f}", f"{peer / remote:.1f}×", f"{cost:.1f}", f"{failing:.2f}")
