@@ -13,8 +13,8 @@ const (
 	// slack is how far out of order the kernel's own read-ahead may arrive, and how far past the
 	// end of an application's read it may go.
 	slack = 512 << 10
-	// A long run has longSlack, for the kernel may then ask for 1 MiB at a time, and those requests overtake each other.
-	longSlack = 2 << 20
+	// In a long run the kernel may ask for 1 MiB at a time, and a request may come up to maxEarly before its turn.
+	maxEarly = 2 << 20
 	// The reader and the workers take the processor from each other for whole time slices. These keep
 	// each side busy while the other is off it.
 	aheadForReader, aheadPerWorker = 20 << 20, 4 << 20
@@ -61,11 +61,29 @@ type run struct {
 	loading       bool
 	promised      bool  // the reader has said that it will go on to the end
 	second        int64 // in which the run was last counted as active
+	// early spans the reads that left a gap after next. It is empty if there are none.
+	early struct{ from, to int64 }
 }
 
 func (r *run) continuesAt(offset int64) bool {
-	reach := min(max(slack, r.bytes/2), longSlack)
+	reach := min(max(slack, r.bytes/4), maxEarly)
 	return offset >= max(r.start-slack, r.next-4*reach) && offset <= r.next+reach
+}
+
+// add counts an early read only once the gap before it is filled, which a reader who skips never does.
+func (r *run) add(offset, size int64) {
+	switch early := &r.early; {
+	case offset <= r.next+slack:
+		r.next, r.bytes = max(r.next, offset+size), r.bytes+size
+		if early.from <= r.next+slack && early.to > 0 {
+			r.bytes += max(0, early.to-max(early.from, r.next))
+			r.next, early.to = max(r.next, early.to), 0
+		}
+	case early.to == 0:
+		early.from, early.to = offset, offset+size
+	default:
+		early.from, early.to = min(early.from, offset), max(early.to, offset+size)
+	}
 }
 
 // NewReadAhead is for size bytes, of which prefetch starts to load a range. It must be closed.
@@ -102,7 +120,8 @@ func (a *ReadAhead) observe(offset, size int64, promised bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	r := a.runAt(offset)
-	r.next, r.bytes, r.promised = max(r.next, offset+size), r.bytes+size, r.promised || promised
+	r.add(offset, size)
+	r.promised = r.promised || promised
 	evidence := r.bytes
 	if r.promised {
 		evidence = maxPatience

@@ -155,6 +155,22 @@ func TestEveryOtherFrameIsNoScan(t *testing.T) {
 	})
 }
 
+func TestAScanThatBeginsToSkipIsOver(t *testing.T) {
+	for _, c := range []struct{ size, stride int64 }{{4, mib}, {4, 2 * mib}, {mib, 2 * mib}, {mib, 3 * mib}} {
+		withScheduler(t, 512*mib, 16, func(t *testing.T, s *Scheduler) {
+			w := watch(t, s, &RunHistory{}, mib)
+			w.read(0, 8*mib)
+			for offset := int64(8 * mib); offset < 400*mib; offset += c.stride {
+				w.Observe(offset, c.size)
+				synctest.Wait()
+			}
+			if skipped := 392 * mib / c.stride * (c.stride - c.size); w.loaded > skipped/2 {
+				t.Errorf("%d bytes of every %d had %d MiB loaded", c.size, c.stride, w.loaded/mib)
+			}
+		})
+	}
+}
+
 func TestARemoteScanSettlesOnWholeRequests(t *testing.T) {
 	withScheduler(t, 128*mib, 2, func(t *testing.T, s *Scheduler) {
 		w, requests := &watched{}, 0
