@@ -57,7 +57,7 @@ type listed struct {
 // summaryBatch members are summarised at a time.
 const summaryBatch = 128
 
-// describe is spared asking for a dataset's summary unless that is nil.
+// describe asks for a dataset's summary if it is given none.
 func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, summary *tree.Summary, depth uint) (item listed, children []tree.Entry) {
 	item = listed{Path: path}
 	var err error

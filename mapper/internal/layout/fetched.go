@@ -63,7 +63,8 @@ func (e *Env) keepFetched(cells fetchedCells) func() {
 	due := f.waiting
 	f.waiting = nil
 	return func() {
-		// No load waits for the earlier ones, which could be evicted before a slow disk had taken them.
+		// The earlier ones go through the page cache: no load waits for them, so they could be evicted
+		// before a slow disk had taken them.
 		hurried := func(key cache.Key, entry *cache.Entry, offset, size int64) {
 			e.Spill.Put(key, entry.Bytes()[offset:][:size])
 		}
