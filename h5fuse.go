@@ -121,7 +121,7 @@ func (fsys *FS) at(op, name string, follow bool, use func(context.Context, tree.
 }
 
 func (fsys *FS) do(op, name string, work func(context.Context) error) error {
-	err := fsys.source().Calls().Do(work)
+	err := fsys.source().Do(work)
 	if err == nil {
 		return nil
 	} else if errors.Is(err, context.Canceled) {

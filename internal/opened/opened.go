@@ -175,13 +175,19 @@ func inSource(name string, err error) error {
 // Root is the top of the namespace.
 func (s *Source) Root() tree.Dir { return s.root }
 
-// Calls is for the work that Close must wait for.
-func (s *Source) Calls() *task.Group { return s.calls }
+// Do runs a call of the library, which Close must wait for.
+func (s *Source) Do(work func(context.Context) error) error {
+	s.scope.WatchWrites()
+	return s.calls.Do(work)
+}
 
 // Prepare, before any other use, names the source's own mount point, if any, and the wording of
 // errors that become part of a view.
 func (s *Source) Prepare(mountPoint string, explain func(error) string) {
 	s.scope.Avoid(mountPoint)
+	if mountPoint != "" {
+		s.scope.WatchWrites()
+	}
 	s.explain = explain
 }
 

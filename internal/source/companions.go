@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -76,23 +77,25 @@ type companions struct {
 type watched struct {
 	path   string
 	seen   state
+	ctime  int64
 	unsure bool       // a change could follow that seen would not show
 	inside []*watched // of a directory
 }
 
 func (w *watched) changed(scope *Scope) bool {
-	before, unsure := w.seen, w.unsure
-	w.seen = state{}
+	before := *w
+	w.seen, w.ctime = state{}, 0
 	if resolved, err := scope.resolve(w.path); err == nil {
 		if scope.following {
 			askServer(unix.AT_FDCWD, resolved)
 		}
 		if stat, err := os.Lstat(resolved); err == nil {
 			w.seen = stateOf(stat)
+			w.ctime = stat.Sys().(*syscall.Stat_t).Ctim.Nano()
 		}
 	}
 	w.unsure = scope.following && isTooRecent(w.seen.modified)
-	return w.seen != before || unsure
+	return w.seen != before.seen || w.ctime != before.ctime || before.unsure
 }
 
 // watch comes before the path is opened, so that a change in between counts.

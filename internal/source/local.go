@@ -16,7 +16,8 @@ import (
 	"h5fuse/internal/fault"
 )
 
-// version identifies a file's content. It leaves out ctime, which renaming and deleting change too.
+// version identifies a file's content, but for what a rewriteDetector notices. It leaves out ctime, which
+// renaming and deleting change too.
 type version struct {
 	device, inode uint64
 	size          int64
@@ -51,6 +52,7 @@ type Local struct {
 	scope        *Scope
 	path         string   // with symlinks resolved
 	allowed      []string // the trees, beyond the scope's, that it was opened by
+	rewrites     *rewriteDetector
 	stale        atomic.Bool
 	isSuperseded atomic.Bool
 	holders      atomic.Int64
@@ -104,12 +106,45 @@ func (f *Local) checked(use func(*os.File) error) error {
 		if err := syscall.Fstat(int(open.Fd()), &stat); err != nil {
 			return fmt.Errorf("%s: %w", f.info.Name, err)
 		}
-		if found, w := versionOf(&stat), f.info.Writer; f.stale.Load() || w == nil && found != f.state.version || w != nil && !w.accept(open, found) {
+		if f.stale.Load() || !f.isSameVersion(open, &stat) {
 			f.stale.Store(true)
 			return f.staleError()
 		}
 		return err
 	})
+}
+
+func (f *Local) isSameVersion(open *os.File, stat *syscall.Stat_t) bool {
+	if f.info.Writer != nil {
+		return f.info.Writer.accept(open, stat)
+	}
+	return versionOf(stat) == f.state.version && f.rewrites.isIntact(open, stat)
+}
+
+// watchWrites has the kernel tell of writes to the file, if the scope has begun to listen.
+func (f *Local) watchWrites(open *os.File) {
+	if f.info.Writer != nil {
+		f.info.Writer.watch(open)
+		return
+	}
+	if !f.rewrites.startWatching(open, f.state.device) {
+		f.stale.Store(true)
+	}
+}
+
+// watchWritesIfOpen leaves a file without a descriptor until it gets one.
+func (f *Local) watchWritesIfOpen() {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if f.open != nil {
+		f.watchWrites(f.open)
+	}
+}
+
+func (f *Local) hasDescriptor() bool {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.open != nil
 }
 
 func (f *Local) staleError() error {
@@ -128,7 +163,10 @@ func (f *Local) isCurrent(stat fs.FileInfo) bool {
 			found.version = f.state.version
 		}
 	}
-	return found == f.state && !f.stale.Load()
+	if found != f.state || f.stale.Load() {
+		return false
+	}
+	return f.rewrites.knows(stat.Sys().(*syscall.Stat_t)) || f.Check() == nil
 }
 
 // Hold implements File.
@@ -184,7 +222,13 @@ func (f *Local) replace(open *os.File) {
 	if f.open != nil {
 		_ = f.open.Close()
 	}
-	if f.open = open; open == nil && f.info.Writer != nil {
+	f.open = open
+	switch {
+	case open != nil:
+		f.watchWrites(open)
+	case f.info.Writer != nil:
 		f.info.Writer.rest()
+	default:
+		f.rewrites.stopWatching(func(h writeHistory) bool { return h.written })
 	}
 }

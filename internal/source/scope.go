@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,9 +11,11 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 	"weak"
 
 	"h5fuse/internal/fault"
+	"h5fuse/internal/task"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -21,6 +24,9 @@ import (
 // keptSuperseded old versions that nobody holds stay open, for a virtual dataset that is reading
 // them. Each may keep a deleted file on the disk.
 const keptSuperseded = 8
+
+// watchAfter spares short commands an inotify instance, whose closing takes the kernel some 20 ms.
+const watchAfter = time.Second
 
 // readFlags has O_NONBLOCK so that opening a FIFO returns at once, to be refused.
 const readFlags = os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY
@@ -40,6 +46,9 @@ type Scope struct {
 	freeOthers func()                       // closes idle descriptors that are not ours
 	following  bool
 	tripwires  sync.Map // a set of *tripwire
+	watcher    watcher
+	listening  sync.Once
+	tasks      *task.Group
 
 	mu     sync.Mutex
 	byPath map[string]weak.Pointer[Local] // a version is forgotten with the last that uses it
@@ -48,7 +57,7 @@ type Scope struct {
 
 // NewScope allows the given trees. It must be closed.
 func NewScope(trees []string) (*Scope, error) {
-	scope := &Scope{byPath: map[string]weak.Pointer[Local]{}, freeOthers: func() {}}
+	scope := &Scope{byPath: map[string]weak.Pointer[Local]{}, freeOthers: func() {}, tasks: task.NewGroup()}
 	for _, tree := range trees {
 		resolved, err := RealPath(tree)
 		if err != nil {
@@ -59,7 +68,28 @@ func NewScope(trees []string) (*Scope, error) {
 	scope.superseded, _ = lru.NewWithEvict(keptSuperseded, func(file *Local, _ struct{}) { scope.recent.Remove(file) })
 	var err error
 	scope.recent, err = lru.NewWithEvict(openFileLimit(), func(file *Local, _ struct{}) { file.replace(nil) })
+	scope.tasks.Go(func(ctx context.Context) {
+		if task.Sleep(ctx, watchAfter) == nil {
+			scope.WatchWrites()
+		}
+	})
 	return scope, err
+}
+
+// WatchWrites has the kernel tell of writes to the open files from now on, which otherwise starts after a while.
+func (s *Scope) WatchWrites() {
+	s.listening.Do(func() {
+		s.watcher.start(s.tasks)
+		s.mu.Lock()
+		pinned := s.pinned
+		s.mu.Unlock()
+		if pinned != nil {
+			pinned.watchWritesIfOpen()
+		}
+		for _, file := range s.recent.Keys() {
+			file.watchWritesIfOpen()
+		}
+	})
 }
 
 // Avoid keeps the scope out of a mount point, since a daemon that reads its own mount can deadlock.
@@ -75,6 +105,9 @@ func (s *Scope) IsFollowing() bool { return s.following }
 
 // Close closes every file.
 func (s *Scope) Close() {
+	s.listening.Do(func() {}) // it must not start now
+	s.watcher.close()
+	s.tasks.Close()
 	s.superseded.Purge()
 	s.recent.Purge()
 	if s.pinned != nil {
@@ -115,9 +148,14 @@ func (s *Scope) Pin(path string) (*Local, error) {
 		_ = open.Close()
 		return nil, err
 	}
-	s.pinned = s.newLocal(open, stat, filepath.Join(base, filepath.Base(path)), resolved)
-	s.trees, s.byPath[resolved] = append(s.trees, base, filepath.Dir(resolved)), weak.Make(s.pinned)
-	return s.pinned, nil
+	file := s.newLocal(open, stat, filepath.Join(base, filepath.Base(path)), resolved)
+	s.trees = append(s.trees, base, filepath.Dir(resolved))
+	s.mu.Lock()
+	s.pinned = file
+	s.byPath[resolved] = weak.Make(file)
+	s.mu.Unlock()
+	s.watchNew(file)
+	return file, nil
 }
 
 // Open returns the current version of the regular file at an absolute path, if that lies in the
@@ -162,7 +200,16 @@ func (s *Scope) Open(path string, trees ...string) (*Local, error) {
 	}
 	runtime.AddCleanup(file, s.forget, resolved)
 	s.opened(file)
+	s.watchNew(file)
 	return file, nil
+}
+
+// watchNew waits for nothing in the case of a SWMR snapshot, whose writer may leave at any moment.
+func (s *Scope) watchNew(file *Local) {
+	if file.info.Writer != nil && !s.following {
+		s.WatchWrites()
+	}
+	file.watchWritesIfOpen()
 }
 
 func (s *Scope) forget(path string) {
@@ -202,6 +249,7 @@ func (s *Scope) opened(file *Local) { s.recent.Add(file, struct{}{}) }
 
 func (s *Scope) newLocal(open *os.File, stat fs.FileInfo, named, path string) *Local {
 	file := &Local{info: infoOf(path, stat).Opened(named, path), state: stateOf(stat), scope: s, path: path, open: open}
+	file.rewrites = newRewriteDetector(&s.watcher, path, stat.Sys().(*syscall.Stat_t))
 	file.info.Writer = newWriter(file, open)
 	return file
 }

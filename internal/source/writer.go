@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -61,6 +62,7 @@ type Writer struct {
 	now      Activity
 	tripwire *tripwire
 	cleanup  runtime.Cleanup
+	polling  atomic.Bool
 }
 
 // newWriter returns nil for a file that must stay as it is.
@@ -90,11 +92,15 @@ func (s *Scope) releaseTripwire(t *tripwire) {
 	t.release()
 }
 
-// rest is for a file that loses its descriptor. Only one that is being written keeps its tripwire.
+// rest is for a file that loses its descriptor. Only one that is being written keeps its tripwire and its watch.
 func (w *Writer) rest() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.tripwire != nil && !w.now.IsBusy() && !w.tripwire.isSprung() {
+	if w.now.IsBusy() {
+		return
+	}
+	w.file.rewrites.stopWatching(func(h writeHistory) bool { return h.laterWriter })
+	if w.tripwire != nil && !w.tripwire.isSprung() {
 		w.cleanup.Stop()
 		w.file.scope.releaseTripwire(w.tripwire)
 		w.tripwire = nil
@@ -107,6 +113,9 @@ func (w *Writer) resume(open *os.File, found version) bool {
 	defer w.mu.Unlock()
 	if found != w.seen && (w.tripwire == nil || found.device != w.seen.device || found.inode != w.seen.inode) {
 		return false
+	}
+	if found != w.seen && !w.file.scope.following && !w.file.rewrites.history().complete {
+		return false // nobody has polled it meanwhile
 	}
 	w.arm(open)
 	return true
@@ -142,35 +151,43 @@ func isTooRecent(modified syscall.Timespec) bool {
 }
 
 // accept notes the file's state, and reports whether all that was read of it before still holds.
-func (w *Writer) accept(open *os.File, found version) bool {
+func (w *Writer) accept(open *os.File, stat *syscall.Stat_t) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if found == w.seen && !w.unsure {
+	if versionOf(stat) == w.seen && !w.unsure && w.file.rewrites.knows(stat) {
 		return true
 	}
 	// The mark is the last thing that a writer clears, so the state after it is the final one.
-	mark := markOf(open, found.size)
-	var stat syscall.Stat_t
-	if syscall.Fstat(int(open.Fd()), &stat) != nil {
+	mark := markOf(open, stat.Size)
+	if syscall.Fstat(int(open.Fd()), stat) != nil {
 		return false
 	}
-	found = versionOf(&stat)
-	changed := found != w.seen
-	switch appended := w.now.Mark == SWMR && (mark == Closed || mark == SWMR && found.size >= w.seen.size); {
-	case w.tripwire != nil && w.tripwire.isSprung(), found.size == 0 && w.seen.size > 0:
+	found := versionOf(stat)
+	if w.wasEmptied(found) {
 		return false
-	case changed && !appended && !w.file.scope.following:
+	}
+	if !w.file.scope.following && !w.keepsSnapshot(open, stat, mark) {
 		return false
-	case changed:
+	}
+	w.file.rewrites.accept(open, stat)
+	if found != w.seen {
 		w.now.Changed = time.Now()
 		w.arm(open)
 	}
-	if w.now.Revision = lastID.Add(1); mark != SWMR || w.now.Mark != SWMR {
+	w.now.Revision = lastID.Add(1)
+	if mark != SWMR || w.now.Mark != SWMR {
 		w.now.Moved = w.now.Revision
 	}
 	w.seen, w.unsure = found, isTooRecent(found.modified)
 	w.now.Mark, w.now.Size, w.now.Modified = mark, found.size, time.Unix(found.modified.Unix())
 	return true
+}
+
+func (w *Writer) wasEmptied(found version) bool {
+	if found.size == 0 && w.seen.size > 0 {
+		return true
+	}
+	return w.tripwire != nil && w.tripwire.isSprung()
 }
 
 // Changed is ErrStale for a file that is followed, and so needs no new mount.
