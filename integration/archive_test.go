@@ -56,7 +56,7 @@ func TestALoginServerGetsThePasswordAndASignedAddressIsUsedUntilItExpires(t *tes
 		}
 	})
 	s.env = append(s.env, "H5FUSE_TOKEN="+secretMark)
-	for text, phrase := range map[string]string{"": "by localhost", "default login a\nmachine localhost login me password " + secretMark: "malformed"} {
+	for text, phrase := range map[string]string{"": "by localhost", `machine localhost login me password "` + secretMark: "malformed"} {
 		s.writeNetrc(text)
 		got := s.try("ls", s.url("a.h5"))
 		wantError(t, got, 1, "access denied", phrase)

@@ -10,8 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/git-lfs/go-netrc/netrc"
 )
 
 // logins is a transport that gives each hop of a redirect the credentials that are meant for it, and no others.
@@ -19,7 +17,7 @@ type logins struct {
 	next     http.RoundTripper
 	root     *url.URL
 	token    string
-	machines *netrc.Netrc // nil if there is none
+	machines netrc
 	// unread is why there are no machines. It matters only once a server wants a password.
 	unread error
 }
@@ -28,10 +26,8 @@ func newLogins(next http.RoundTripper, root *url.URL) *logins {
 	l := &logins{next: next, root: root, token: strings.TrimSpace(os.Getenv("H5FUSE_TOKEN"))}
 	home, _ := os.UserHomeDir() // without one there is no such file
 	path := cmp.Or(os.Getenv("NETRC"), filepath.Join("/", home, ".netrc"))
-	l.machines, l.unread = netrc.ParseFile(path)
-	if _, unopened := errors.AsType[*fs.PathError](l.unread); l.unread != nil && !unopened {
-		l.unread = fmt.Errorf("%s is malformed", path) // the parser would quote it
-	} else if errors.Is(l.unread, fs.ErrNotExist) && os.Getenv("NETRC") == "" {
+	l.machines, l.unread = readNetrc(path)
+	if errors.Is(l.unread, fs.ErrNotExist) && os.Getenv("NETRC") == "" {
 		l.unread = nil
 	}
 	return l
@@ -49,6 +45,7 @@ func (l *logins) isExposed(request *http.Request) bool {
 func (l *logins) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	isOwn := request.URL.Scheme == l.root.Scheme && request.URL.Host == l.root.Host
+	machine := l.machines[strings.ToLower(request.URL.Hostname())]
 	switch password, _ := l.root.User.Password(); {
 	case l.isExposed(request):
 		request.Header.Del("Authorization")
@@ -58,10 +55,8 @@ func (l *logins) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.SetBasicAuth(l.root.User.Username(), password)
 	case isOwn && l.token != "":
 		request.Header.Set("Authorization", "Bearer "+l.token)
-	case l.machines != nil:
-		if machine := l.machines.FindMachine(strings.ToLower(request.URL.Hostname()), ""); machine != nil && !machine.IsDefault() {
-			request.SetBasicAuth(machine.Login, machine.Password)
-		}
+	case machine != nil:
+		request.SetBasicAuth(machine.login, machine.password)
 	}
 	response, err := l.next.RoundTrip(request)
 	if err != nil || response.StatusCode != http.StatusUnauthorized {
