@@ -82,4 +82,7 @@ func complain(message string) {
 	fmt.Fprintln(os.Stderr, "h5fuse:", text.Escape(remote.Redact(message)))
 }
 
-func main() { os.Exit(run()) }
+func main() {
+	hideSecretsFromPS()
+	os.Exit(run())
+}

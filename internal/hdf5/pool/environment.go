@@ -3,10 +3,13 @@ package pool
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"h5fuse/internal/hdf5/wire"
 )
+
+var holdsURL = regexp.MustCompile(`(?i)(https?|s3)://`)
 
 // helperEnvironment is settled with the pool, while relative plugin paths still mean what the user meant.
 func helperEnvironment() []string {
@@ -17,6 +20,8 @@ func helperEnvironment() []string {
 			environment = append(environment, name+"="+absolutePluginPath(value))
 		case strings.HasPrefix(name, "HDF5_"), strings.HasPrefix(name, "AWS_"), name == "H5FUSE_TOKEN", name == "GOMAXPROCS":
 			// The first would redirect libhdf5's drivers and paths, and the next two are secrets.
+		case strings.HasSuffix(strings.ToLower(name), "_proxy"), holdsURL.MatchString(value):
+			// A helper uses no network, and these may hold passwords. sudo copies its command line to a variable.
 		default:
 			environment = append(environment, setting)
 		}
