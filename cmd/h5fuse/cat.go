@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"h5fuse/internal/tree"
 	"h5fuse/internal/view"
 )
 
@@ -50,11 +51,13 @@ func catCommand() *cobra.Command {
 			if flags.follow {
 				return flags.inspect(ctx, args[0], func(t target) error { return follow(ctx, t, path.Join("/", args[1])) })
 			}
-			paths := pathsIn(args[1:])
-			if len(args) == 1 {
-				paths = pathsFrom(list)
-			}
-			return flags.inspect(ctx, args[0], func(t target) error { return cat(ctx, t, paths, int64(flags.cache)) })
+			return flags.inspect(ctx, args[0], func(t target) error {
+				paths := pathsIn(args[1:])
+				if len(args) == 1 {
+					paths = pathsFrom(ctx, t.root, list)
+				}
+				return cat(ctx, t, paths, int64(flags.cache))
+			})
 		}),
 	}
 	flags.register(command.Flags())
@@ -71,8 +74,8 @@ func pathsIn(args []string) iter.Seq2[string, error] {
 	}
 }
 
-// pathsFrom yields each line that is not empty as soon as it has arrived.
-func pathsFrom(name string) iter.Seq2[string, error] {
+// pathsFrom yields each line that is not blank as soon as it has arrived.
+func pathsFrom(ctx context.Context, root tree.Dir, name string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		list, err := os.Stdin, error(nil)
 		if name != "-" {
@@ -82,7 +85,8 @@ func pathsFrom(name string) iter.Seq2[string, error] {
 			defer list.Close()
 			lines := bufio.NewScanner(decoded(bufio.NewReader(list)))
 			for lines.Scan() {
-				if lines.Text() != "" && !yield(lines.Text(), nil) {
+				meant := withoutStraySpaces(ctx, root, lines.Text())
+				if meant != "" && !yield(meant, nil) {
 					return
 				}
 			}
