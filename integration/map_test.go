@@ -75,7 +75,7 @@ func TestXarrayDecodesAMapAsItDoesTheOriginal(t *testing.T) {
 	python, s := daskPython(t), newSandbox(t)
 	source := s.daskFixture(python, "masks.nc", string(readFile(t, "testdata/netcdf_cases.py")))
 	wantPhrases(t, s.checkKerchunk(python, source), "passed "+source+" / decoded", "passed "+source+" /inner decoded", "passed "+source+" /plain decoded")
-	got := s.try("map", "--format", "kerchunk", source)
+	got := s.try("map", "--format", "kerchunk", "--mask-unwritten", source)
 	for line := range strings.Lines(got.stderr) {
 		if !strings.Contains(line, "/vast_") && !strings.Contains(line, "dimension without values") {
 			t.Errorf("the map is not exact: %s", line)
@@ -187,11 +187,16 @@ open(source, "wb").write(content[:at] + b"XXXX" + content[at + 4 :])
 			wantPhrases(t, got.stdout, "sound/x")
 			wantPhrases(t, got.stderr, "h5fuse: warning: /sound/text: left out: ")
 			if format == "kerchunk" {
-				parseReferences(t, got.stdout)
-				wantPhrases(t, got.stderr, "/sound/holes: unwritten chunks make 0 its fill value")
+				if parseReferences(t, got.stdout)["sound/holes/.zarray"] != nil {
+					t.Error("a dataset is mapped whose zeros xarray would mask")
+				}
+				wantPhrases(t, got.stderr, "/sound/holes: left out: its unwritten chunks would make 0 its fill value", "--mask-unwritten")
 			}
 		}
 	}
+	masking := s.try("map", "--format", "kerchunk", "--mask-unwritten", source, "/sound")
+	wantPhrases(t, masking.stdout, "sound/holes/.zarray")
+	wantPhrases(t, masking.stderr, "/sound/holes: unwritten chunks make 0 its fill value")
 	wantError(t, s.try("map", source, "absent"), 1, "/absent")
 	wantError(t, s.try("map", source, "sound/x[1:]"), 1, "slice")
 	wantError(t, s.try("map", "--format", "zip", source), 2, "kerchunk")

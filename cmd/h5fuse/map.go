@@ -10,13 +10,14 @@ import (
 
 func mapCommand() *cobra.Command {
 	format, url := choice{"jsonl", []string{"jsonl", "kerchunk"}}, ""
+	var maskUnwritten bool
 	command := inspecting(&cobra.Command{
 		Use:     "map [flags] SOURCE [PATH]",
 		Short:   "Write where each chunk lies, for programs that read without libhdf5",
 		Example: "  h5fuse map --format kerchunk --url s3://bucket/file.nc file.nc > file.json",
 	}, func(ctx context.Context, t target) error {
 		failed := false
-		options := chunkmap.Options{Root: t.root, Path: t.path, Node: t.node, URL: url, Warn: t.warn, Fail: func(path string, err error) {
+		options := chunkmap.Options{Root: t.root, Path: t.path, Node: t.node, URL: url, MaskUnwritten: maskUnwritten, Warn: t.warn, Fail: func(path string, err error) {
 			failed = true
 			complain(path + ": " + explain(err))
 		}}
@@ -31,5 +32,6 @@ func mapCommand() *cobra.Command {
 	})
 	command.Flags().Var(&format, "format", "JSON Lines, or kerchunk references for Zarr, xarray and Dask")
 	command.Flags().StringVar(&url, "url", "", "record this `LOCATION` for the source, in place of its own")
+	command.Flags().BoolVar(&maskUnwritten, "mask-unwritten", false, "map sparse datasets even if xarray would mask the value of their unwritten chunks")
 	return command
 }

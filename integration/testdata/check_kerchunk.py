@@ -94,7 +94,7 @@ def store_of(document):
 
 class Map:
     def __init__(self, binary, source):
-        done = subprocess.run([binary, "map", "--format", "kerchunk", source], capture_output=True)
+        done = subprocess.run([binary, "map", "--format", "kerchunk", "--mask-unwritten", source], capture_output=True)
         self.messages = done.stderr.decode(errors="replace")
         require(done.returncode in (0, 1), self.messages)
         self.document = json.loads(done.stdout or '{"version": 1, "refs": {}}')

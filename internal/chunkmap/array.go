@@ -21,12 +21,16 @@ type Options struct {
 	Path string // of what is mapped, from Root
 	Node tree.Node
 	URL  string // to record in place of the source's own location, if set
+	// MaskUnwritten maps a dataset even if xarray would mask the value of its unwritten chunks.
+	MaskUnwritten bool
 	// Warn is told of what the format cannot express, and Fail of what cannot be read.
 	Warn, Fail func(path string, err error)
 }
 
 // unmappable is why a sound dataset is left out.
 type unmappable struct{ error }
+
+func (u unmappable) Unwrap() error { return u.error }
 
 func (o *Options) leftOut(path string, err error) {
 	if errors.As(err, &unmappable{}) {

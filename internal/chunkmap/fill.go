@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 
+	"h5fuse/internal/fault"
 	"h5fuse/internal/zarr"
 )
 
@@ -28,11 +29,15 @@ func (w *kerchunkWriter) chooseFill(at string, z *zarrArray) error {
 	} else if err != nil {
 		return err
 	}
-	z.metadata.FillValue = stored
-	z.addMissingValue(z.attrs["_FillValue"])
 	if string(stored) != `"NaN"` {
+		if !w.MaskUnwritten {
+			masking := fmt.Errorf("its unwritten chunks would make %s its fill value, which xarray masks wherever it occurs", stored)
+			return unmappable{fault.Advise(masking, fault.MaskUnwritten, "")}
+		}
 		w.Warn(at, fmt.Errorf("unwritten chunks make %s its fill value, which xarray masks unless mask_and_scale=False", stored))
 	}
+	z.metadata.FillValue = stored
+	z.addMissingValue(z.attrs["_FillValue"])
 	return nil
 }
 

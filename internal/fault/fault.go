@@ -23,17 +23,18 @@ const (
 
 // Error is an error as it crosses a helper's socket, or is kept.
 type Error struct {
-	Kind Kind
-	Text string
+	Kind   Kind
+	Text   string
+	Advice []Advice
 }
 
 func (e *Error) Error() string { return e.Text }
 
 // New returns an error of a kind.
-func New(kind Kind, text string) error { return &Error{kind, text} }
+func New(kind Kind, text string) error { return &Error{Kind: kind, Text: text} }
 
-// Of keeps an error's kind and text.
-func Of(err error) *Error { return &Error{KindOf(err), err.Error()} }
+// Of keeps an error's kind, text and remedies.
+func Of(err error) *Error { return &Error{KindOf(err), err.Error(), AdviceOn(err)} }
 
 type marked struct {
 	error

@@ -1,6 +1,9 @@
 package fault
 
-import "errors"
+import (
+	"errors"
+	"slices"
+)
 
 // Remedy is a change of settings that mends an error.
 type Remedy uint8
@@ -17,6 +20,9 @@ const (
 	SendUnsigned
 	MoveSpill
 	Follow
+	TakeDeniedAsMissing
+	PadWithZeros
+	MaskUnwritten
 )
 
 // Advice is a remedy with its argument, if it takes one.
@@ -41,6 +47,9 @@ func Advise(err error, remedy Remedy, argument string) error {
 func AdviceOn(err error) []Advice {
 	if found, ok := errors.AsType[advised](err); ok {
 		return append(AdviceOn(found.error), found.advice)
+	}
+	if kept, ok := errors.AsType[*Error](err); ok {
+		return slices.Clone(kept.Advice)
 	}
 	return nil
 }
