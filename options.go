@@ -21,6 +21,7 @@ type Options struct {
 	// StoredTypes serves numbers as the file stores them, and not little-endian in standard types.
 	StoredTypes bool
 	// FillMissing gives the fill value where a virtual dataset's source is missing, and not an error.
+	// It also pads short external raw storage with zeros, and takes a server's plain 403 for a 404.
 	FillMissing bool
 	// Show are the suffixes of the views that listings include, such as "npy".
 	Show []string

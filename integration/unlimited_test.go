@@ -2,9 +2,7 @@ package integration
 
 import (
 	"fmt"
-	"net/http"
 	"os"
-	"path"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -36,33 +34,6 @@ mapped("x", (endless(0, 2), "early.h5", "x", endless(0, 1)), (endless(1, 2), "la
 		t.Fatal(err)
 	}
 	sameBytes(t, "x", got, want)
-}
-
-// S3 answers so for a missing key, to those who may not list the bucket.
-func TestAForbiddenFileEndsASeriesUnlessItIsTheFirst(t *testing.T) {
-	t.Parallel()
-	s := newWebSite(t)
-	s.publish("master.h5", namingTools+`
-for i in range(4):
-    data_file(f"part{i}.h5", i + 1)
-f = create()
-name_series(f, "part%b.h5")
-`)
-	refuse := func(name string, status int) {
-		s.inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			if path.Base(r.URL.Path) == name {
-				w.WriteHeader(status)
-			} else {
-				server.ServeHTTP(w, r)
-			}
-		})
-	}
-	refuse("part2.h5", http.StatusUnauthorized)
-	s.wantCatFails(s.url("master.h5"), map[string]string{"series": ""}, "part2.h5", "401")
-	refuse("part2.h5", http.StatusForbidden)
-	s.wantCat(s.url("master.h5"), map[string]string{"series": "\x01\x01\x02\x02"})
-	refuse("part0.h5", http.StatusForbidden)
-	s.wantCatFails(s.url("master.h5"), map[string]string{"series": ""}, "part0.h5", "403")
 }
 
 func TestASeriesWithNoFileIsEmptyAndWarns(t *testing.T) {

@@ -128,8 +128,8 @@ func (c *chooser) stored(ctx context.Context, swap decode.TypeMap) (layout.Store
 		whole, c.inlineBytes = layout.Repeated{Pattern: storage.Compact}, int64(len(storage.Compact))
 	case storage.Layout == hdf5.External:
 		c.stores, c.composite = int64(len(storage.Segments)), true
-		whole = layout.External(storage.Segments, func(ctx context.Context, i int) (source.File, error) {
-			return c.files.RawFile(ctx, c.ref, storage.Segments, i)
+		whole = layout.External(storage.Segments, c.options.FillMissing, func(ctx context.Context, i int) (source.File, error) {
+			return c.files.RawFile(ctx, c.ref, storage.Segments[i])
 		})
 	case storage.Layout == hdf5.Chunked:
 		c.stores = 1

@@ -35,7 +35,7 @@ func (f *readFlags) register(flags *pflag.FlagSet) {
 	f.workers, f.maxRequests, f.remote = workerCount(defaults.Engine.Workers), workerCount(defaults.Remote.MaxRequests), defaults.Remote
 	f.types = choice{"native", []string{"native", "stored"}}
 	f.missing = choice{"error", []string{"error", "fill"}}
-	flags.Var(&f.missing, "missing", "what a virtual dataset gives where its source is missing")
+	flags.Var(&f.missing, "missing", "what to give where a virtual source is missing or raw storage is short; fill also takes a plain 403 for a 404")
 	flags.Var(&f.cache, "cache", "memory for cached and prefetched data, such as 512MiB or 2G")
 	flags.Var(&f.spill, "spill", "disk space in TMPDIR for decoded chunks that the cache cannot hold; 0 for none")
 	flags.Var(&f.workers, "workers", "chunks to decode at once")

@@ -18,7 +18,8 @@ type extents struct {
 	known    map[Ref][]int64
 }
 
-// grow fails only if a source cannot be had for now. Other faults are for a read to report.
+// grow fails only if a source cannot be had for now. A source that a server refuses makes the object
+// unreadable. Other faults are for a read to report.
 func (x *extents) grow(ctx context.Context, ref Ref, object *Object, depth int) error {
 	if !object.Grows || depth > MaxVirtualDepth {
 		return nil
@@ -41,6 +42,10 @@ func (x *extents) grow(ctx context.Context, ref Ref, object *Object, depth int) 
 		count, held, err := x.positionsGiven(ctx, sources, i, m, depth)
 		if fault.IsTransient(err) {
 			return err
+		}
+		if source.IsRefused(err) { // the shape is unknown until the server gives way
+			*object = Object{Problem: fault.Of(err), Incomplete: true}
+			return nil
 		}
 		missing, along := err != nil && count == 0, m.Virtual.Stripes[axis]
 		object.Incomplete, written = object.Incomplete || missing, written || held

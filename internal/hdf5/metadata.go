@@ -32,6 +32,8 @@ type Metadata interface {
 	StoredSize(ctx context.Context, dataset Ref) (int64, error)
 	// BatchStorage is Storage and StoredSize for as many of the datasets as is quick and works, by their addresses.
 	BatchStorage(ctx context.Context, file source.File, addrs []uint64) (map[uint64]SizedStorage, error)
+	// Naming finds the names of other files in a batch of objects. It fails if any cannot be read.
+	Naming(ctx context.Context, file source.File, addrs []uint64) (Naming, error)
 	// Locate says where count chunks lie, from the one numbered first on.
 	Locate(ctx context.Context, dataset Ref, first, count int64) ([]Chunk, error)
 	// Written lists written chunks from the one numbered first on, at the cost of those alone.

@@ -33,7 +33,7 @@ type Object struct {
 	Kind       ObjectKind
 	Null       bool // the dataspace has no shape and no elements
 	Grows      bool // a virtual dataset whose shape follows from its sources
-	Incomplete bool // it Grows, and a source that may yet appear was not found
+	Incomplete bool // a file that it needs, and that may yet be had, was missing or refused
 	Extendable bool // its first axis may yet grow
 	Appendable bool // its first axis is unlimited
 	Links      uint32

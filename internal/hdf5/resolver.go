@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -31,8 +30,8 @@ type Resolver struct {
 	finder  *source.Finder
 	storage *keep.Map[revisionKey, *Storage]
 	// series are the blocks that each mapping of a followed dataset was last found to have.
-	series   *keep.Map[revisionKey, *sync.Map]
-	siblings *keep.Map[Ref, *source.Siblings]
+	series *keep.Map[revisionKey, *sync.Map]
+	names  *keep.Map[uint64, keptNames] // by a file's revision
 }
 
 // revisionKey names an object for as long as its own file is unchanged.
@@ -45,7 +44,7 @@ func NewResolver(metadata Metadata, finder *source.Finder) *Resolver {
 	budget := keep.NewBudget(keptMetadataBytes)
 	return &Resolver{
 		metadata, budget, finder, keep.NewMap[revisionKey](budget, (*Storage).Footprint),
-		keep.NewMap[revisionKey](budget, func(*sync.Map) int64 { return 1 << 10 }), keep.NewMap[Ref](budget, (*source.Siblings).Footprint),
+		keep.NewMap[revisionKey](budget, func(*sync.Map) int64 { return 1 << 10 }), keep.NewMap[uint64](budget, keptNames.footprint),
 	}
 }
 
@@ -121,7 +120,7 @@ func (r *Resolver) follow(ctx context.Context, at Place, link Link, hops *int) (
 	case UserLink:
 		return Place{}, errors.New("the link is user-defined or damaged, and cannot be followed")
 	case ExternalLink:
-		if at.File, err = r.finder.Find(ctx, at.File, source.LinkTarget, link.File, r.siblingsIn(at.Ref, r.linkedFiles)); err != nil {
+		if at.File, err = r.finder.Find(ctx, at.File, source.LinkTarget, link.File, r.namesIn(at.File)); err != nil {
 			return Place{}, err
 		}
 	}
@@ -152,32 +151,7 @@ func (r *Resolver) follow(ctx context.Context, at Place, link Link, hops *int) (
 	return at, nil
 }
 
-// siblingsIn keeps the file names of an object, so that finding each does not list them all again.
-func (r *Resolver) siblingsIn(object Ref, list func(context.Context, Ref) ([]string, error)) source.SiblingsFunc {
-	return func(ctx context.Context) (*source.Siblings, error) {
-		return r.siblings.Get(ctx, object, func(ctx context.Context) (*source.Siblings, error) {
-			names, err := list(ctx, object)
-			return source.NewSiblings(names), err
-		})
-	}
-}
-
-func (r *Resolver) linkedFiles(ctx context.Context, group Ref) (names []string, _ error) {
-	links, err := r.Links(ctx, group, math.MaxInt64)
-	for i := 0; err == nil && i < links.Len(); i++ {
-		if link := links.At(i); link.Kind == ExternalLink {
-			names = append(names, link.File)
-		}
-	}
-	return names, err
-}
-
-// RawFile opens the file of one of the segments of a dataset's external storage.
-func (r *Resolver) RawFile(ctx context.Context, dataset Ref, segments []Segment, i int) (source.File, error) {
-	return r.finder.Find(ctx, dataset.File, source.RawStorage, segments[i].File, r.siblingsIn(dataset, func(context.Context, Ref) (names []string, _ error) {
-		for _, segment := range segments {
-			names = append(names, segment.File)
-		}
-		return names, nil
-	}))
+// RawFile opens the file of a segment of a dataset's external storage.
+func (r *Resolver) RawFile(ctx context.Context, dataset Ref, segment Segment) (source.File, error) {
+	return r.finder.Find(ctx, dataset.File, source.RawStorage, segment.File, r.namesIn(dataset.File))
 }

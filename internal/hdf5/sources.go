@@ -3,10 +3,8 @@ package hdf5
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 
 	"h5fuse/internal/fault"
@@ -37,11 +35,7 @@ func (n SourceName) String() string { return n.File + ":" + n.Path }
 
 // SourceOf names the source of a block of the mapping.
 func (m Mapping) SourceOf(block int64) SourceName {
-	if !strings.Contains(m.File, "%") && !strings.Contains(m.Path, "%") {
-		return SourceName{m.File, m.Path}
-	}
-	expand := strings.NewReplacer("%%", "%", "%b", strconv.FormatInt(block, 10)).Replace
-	return SourceName{expand(m.File), expand(m.Path)}
+	return SourceName{source.ExpandSeries(m.File, block), source.ExpandSeries(m.Path, block)}
 }
 
 // Sources finds the sources of one virtual dataset.
@@ -53,41 +47,26 @@ type Sources struct {
 // Sources opens nothing yet, and never holds the dataset's mappings.
 func (r *Resolver) Sources(dataset Ref) *Sources { return &Sources{r, dataset} }
 
-// namesAt takes in the next block too: a series whose number lies in a directory's name would
-// otherwise find one file for ever.
-func (s *Sources) namesAt(ctx context.Context, block int64) (names []string, _ error) {
-	storage, err := s.resolver.Storage(ctx, s.dataset)
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range storage.Mappings {
-		names = append(names, m.SourceOf(block).File, m.SourceOf(block+1).File)
-	}
-	return names, nil
-}
-
 // Find returns the source of a block of a mapping. The error is fs.ErrNotExist if that is missing.
 func (s *Sources) Find(ctx context.Context, m Mapping, block int64) (Ref, error) {
-	name, start := m.SourceOf(block), s.dataset
-	siblings := s.resolver.siblingsIn(s.dataset, func(ctx context.Context, _ Ref) ([]string, error) { return s.namesAt(ctx, 0) })
-	if block > 0 {
-		siblings = func(ctx context.Context) (*source.Siblings, error) {
-			names, err := s.namesAt(ctx, block)
-			return source.NewSiblings(names), err
-		}
+	file, err := s.findFile(ctx, m, block)
+	if err != nil {
+		return Ref{}, err
 	}
-	if name.File != source.OwnFile {
-		var err error
-		if start.File, err = s.resolver.finder.Find(ctx, start.File, source.VirtualSource, name.File, siblings); err != nil {
-			// S3 denies a missing key to those who may not list the bucket.
-			if block > 0 && (errors.As(err, new(*source.NamesakeError)) || errors.Is(err, source.ErrDenied)) {
-				err = fmt.Errorf("%s: %w", name.File, fs.ErrNotExist) // the series has ended
-			}
-			return Ref{}, err
-		}
-	}
-	place, err := s.resolver.Follow(ctx, Place{Ref: start}, Link{Kind: SoftLink, Path: "/" + strings.TrimPrefix(name.Path, "/")})
+	path := "/" + strings.TrimPrefix(m.SourceOf(block).Path, "/")
+	place, err := s.resolver.Follow(ctx, Place{Ref: Ref{File: file}}, Link{Kind: SoftLink, Path: path})
 	return place.Ref, err
+}
+
+func (s *Sources) findFile(ctx context.Context, m Mapping, block int64) (source.File, error) {
+	holder, name := s.dataset.File, m.SourceOf(block).File
+	if name == source.OwnFile {
+		return holder, nil
+	}
+	if m.IsSeries() {
+		return s.resolver.finder.FindInSeries(ctx, holder, m.File, block, s.resolver.namesIn(holder))
+	}
+	return s.resolver.finder.Find(ctx, holder, source.VirtualSource, name, s.resolver.namesIn(holder))
 }
 
 // SourceStatus is where a source was found, or why it was not.

@@ -122,6 +122,9 @@ func (s *Source) open(ctx context.Context, name string, options Options) (err er
 	if err != nil {
 		return err
 	}
+	if options.Engine.FillMissing {
+		finder.TakeDeniedAsMissing()
+	}
 	files := hdf5.NewResolver(s.helpers, finder)
 	if options.Engine.Follow {
 		files.Budget.ExpireAfter(keepFollowedFor)

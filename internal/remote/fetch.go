@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -17,13 +18,9 @@ import (
 	"h5fuse/internal/source"
 )
 
-const (
-	// slowestTransfer, in bytes a second, is what each of 64 connections gets of a 128 kbit/s line.
-	// A server that sends less counts as silent.
-	slowestTransfer = 256
-	// errorCodeHeader carries S3's name for an error.
-	errorCodeHeader = "X-Amz-Error-Code"
-)
+// slowestTransfer, in bytes a second, is what each of 64 connections gets of a 128 kbit/s line.
+// A server that sends less counts as silent.
+const slowestTransfer = 256
 
 var errNoRanges = errors.New("the server ignores range requests, which h5fuse needs; download the file, or use another server")
 
@@ -40,11 +37,20 @@ type version struct {
 }
 
 func (v version) differsFrom(other version) bool {
-	if v.etag != "" && other.etag != "" {
-		return v.etag != other.etag || v.size != other.size
+	if v.size != other.size {
+		return true
 	}
-	return v.size != other.size || !v.modified.Equal(other.modified)
+	if v.etag != "" && other.etag != "" && v.etag != other.etag {
+		return true
+	}
+	if v.hasStrongETag() && other.hasStrongETag() {
+		return false
+	}
+	return !v.modified.Equal(other.modified)
 }
+
+// hasStrongETag is false of a weak tag, which a server may keep when the bytes change.
+func (v version) hasStrongETag() bool { return v.etag != "" && !strings.HasPrefix(v.etag, "W/") }
 
 // transfer is the work of filling one buffer. An attempt goes on from where the last was cut.
 type transfer struct {
@@ -54,18 +60,27 @@ type transfer struct {
 	version *version // nil until a reply has told
 }
 
+func (t *transfer) isDone() bool {
+	return t.version != nil && (len(t.rest) == 0 || t.offset >= t.version.size)
+}
+
 // fetch fills dst, or with no version expected as much of it as the file has.
 func (c *Client) fetch(ctx context.Context, name string, dst []byte, offset int64, expected *version) (version, error) {
 	t := &transfer{name, dst, offset, expected}
-	if err := c.retry(ctx, expected != nil, func(ctx context.Context) error { return c.attempt(ctx, t) }); err != nil {
-		return version{}, err
+	// A server may cap its ranges, and then the rest takes further requests.
+	for !t.isDone() {
+		err := c.retry(ctx, t.version != nil, func(ctx context.Context) error { return c.attempt(ctx, t) })
+		if err != nil {
+			return version{}, err
+		}
 	}
 	return *t.version, nil
 }
 
+// attempt makes one request, and takes as much of the range as the server offers.
 func (c *Client) attempt(ctx context.Context, t *transfer) error {
 	var etag string
-	if t.version != nil && !strings.HasPrefix(t.version.etag, "W/") { // a weak tag never satisfies If-Match
+	if t.version != nil && t.version.hasStrongETag() { // a weak tag never satisfies If-Match
 		etag = t.version.etag
 	}
 	response, err := c.service.get(ctx, t.name, fmt.Sprintf("bytes=%d-%d", t.offset, t.offset+int64(len(t.rest))-1), etag)
@@ -74,24 +89,33 @@ func (c *Client) attempt(ctx context.Context, t *transfer) error {
 	}
 	defer func() { _ = response.Body.Close() }()
 	length, err := t.accept(response)
-	for due := t.offset; err == nil && length > 0; {
+	if err != nil {
+		return err
+	}
+	start := t.offset
+	err = c.receive(ctx, t, response.Body, length)
+	if err != nil && t.offset > start {
+		return interrupted{err}
+	}
+	return err
+}
+
+// receive reads length bytes of a reply into the transfer.
+func (c *Client) receive(ctx context.Context, t *transfer, body io.Reader, length int64) error {
+	end, due := t.offset+length, t.offset
+	for t.offset < end {
 		if t.offset >= due {
 			silenceOf(ctx).timer.Reset(c.timeout)
 			due = t.offset + max(1, int64(c.timeout.Seconds()*slowestTransfer))
 		}
-		var n int
-		n, err = response.Body.Read(t.rest[:length])
-		t.rest, t.offset, length = t.rest[n:], t.offset+int64(n), length-int64(n)
-		if length == 0 {
-			err = nil
-		} else if err != nil {
-			err = fmt.Errorf("the connection was cut: %w", err)
+		n, err := body.Read(t.rest[:end-t.offset])
+		t.rest = t.rest[n:]
+		t.offset += int64(n)
+		if err != nil && t.offset < end {
+			return fmt.Errorf("the connection was cut: %w", err)
 		}
 	}
-	if err == nil && len(t.rest) > 0 && t.offset < t.version.size {
-		return errors.New("the server sent only part of a range")
-	}
-	return err
+	return nil
 }
 
 // connectionError strips the URL from an error, and marks those that will not pass.
@@ -111,6 +135,10 @@ func connectionError(err error) error {
 func (t *transfer) accept(response *http.Response) (int64, error) {
 	found := version{etag: response.Header.Get("ETag")}
 	found.modified, _ = http.ParseTime(response.Header.Get("Last-Modified")) // it is optional
+	if t.version == nil && t.offset == 0 && isOfEmptyFile(response) {
+		t.version = &found
+		return 0, nil
+	}
 	var first, last int64
 	status := response.StatusCode
 	if status == http.StatusOK && response.Header.Get("Content-Range") != "" { // as rclone's S3 server answers
@@ -135,12 +163,33 @@ func (t *transfer) accept(response *http.Response) (int64, error) {
 	} else if t.version.differsFrom(found) {
 		return 0, permanent{source.ErrStale}
 	}
-	if encoding := response.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+	if encoding := response.Header.Get("Content-Encoding"); !isUnencoded(encoding) {
 		return 0, permanent{fmt.Errorf("the server sends the file as %q, whose ranges are not the file's", encoding)}
-	} else if first != t.offset || last-first >= int64(len(t.rest)) {
+	}
+	if first != t.offset || last-first >= int64(len(t.rest)) {
 		return 0, permanent{errors.New("the server sent another range than was asked for")}
 	}
 	return last - first + 1, nil
+}
+
+// isOfEmptyFile takes the reply to a request for a file's first bytes.
+func isOfEmptyFile(response *http.Response) bool {
+	if response.StatusCode == http.StatusRequestedRangeNotSatisfiable {
+		size := response.Header.Get("Content-Range") // which S3 leaves out
+		return size == "" || size == "bytes */0"
+	}
+	return response.StatusCode == http.StatusOK && response.ContentLength == 0 && response.Header.Get("Accept-Ranges") == "bytes"
+}
+
+// isUnencoded takes a Content-Encoding. The label aws-chunked describes only how an object was
+// uploaded, but some servers store it with the decoded bytes.
+func isUnencoded(encodings string) bool {
+	for encoding := range strings.SplitSeq(strings.ToLower(encodings), ",") {
+		if !slices.Contains([]string{"", "identity", "aws-chunked"}, strings.TrimSpace(encoding)) {
+			return false
+		}
+	}
+	return true
 }
 
 func parseContentRange(header string) (first, last, size int64, err error) {
@@ -155,26 +204,25 @@ func parseContentRange(header string) (first, last, size int64, err error) {
 func refusal(response *http.Response, known bool) error {
 	code := response.StatusCode
 	status := strings.TrimSpace("HTTP " + strconv.Itoa(code) + " " + http.StatusText(code))
-	if name := response.Header.Get(errorCodeHeader); name != "" {
+	name := response.Header.Get(errorCodeHeader)
+	if name != "" {
 		status += ", " + name
 	}
 	switch gone := code == http.StatusNotFound || code == http.StatusGone; {
 	case known && (code == http.StatusPreconditionFailed || code == http.StatusRequestedRangeNotSatisfiable):
 		return permanent{source.ErrStale}
-	case code == http.StatusRequestedRangeNotSatisfiable: // an empty file has no first byte
-		return permanent{source.ErrNotHDF5}
 	case gone && !known:
 		return permanent{notFound{fmt.Errorf("not found (%s)", status)}}
 	case gone:
 		return permanent{fmt.Errorf("the file is no longer found (%s)", status)}
-	case slices.Contains(expiryCodes, response.Header.Get(errorCodeHeader)):
+	case slices.Contains(expiryCodes, name):
 		return permanent{unavailable{fmt.Errorf("the credentials have expired (%s); renew them where they came from", status)}}
 	case code == http.StatusTooManyRequests || asksForLess(response) && retryAfter(response) > 0:
 		return throttled{errors.New(status), retryAfter(response) > 0}
 	case code == http.StatusUnauthorized: // unlike a 403, never an answer for a missing file
 		return permanent{fmt.Errorf("access denied (%s); check the credentials", status)}
 	case code == http.StatusForbidden:
-		return permanent{fmt.Errorf("%w (%s); check the credentials, or whether a signed URL has expired", source.ErrDenied, status)}
+		return permanent{denial(status, name)}
 	case code >= http.StatusInternalServerError || code == http.StatusRequestTimeout:
 		return errors.New(status)
 	}

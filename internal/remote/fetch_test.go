@@ -14,6 +14,7 @@ func FuzzAcceptedRepliesFitTheRequest(f *testing.F) {
 	f.Add(200, "", `"a"`, int64(100), uint16(0), uint8(200))
 	f.Add(200, "", `"a"`, int64(100), uint16(1), uint8(200))
 	f.Add(200, "bytes 10-19/100", `"a"`, int64(10), uint16(10), uint8(9))
+	f.Add(416, "bytes */0", "", int64(0), uint16(0), uint8(9))
 	f.Add(412, "", "", int64(-1), uint16(0), uint8(0))
 	f.Fuzz(func(t *testing.T, status int, contentRange, etag string, contentLength int64, offset uint16, extra uint8) {
 		for _, expected := range []*version{nil, {etag: `"a"`, size: 100}} {
@@ -23,6 +24,7 @@ func FuzzAcceptedRepliesFitTheRequest(f *testing.F) {
 			}})
 			switch {
 			case err != nil:
+			case status == http.StatusRequestedRangeNotSatisfiable && offset == 0 && expected == nil && asked.version.size == 0: // an empty file
 			case length < 0 || length > int64(len(asked.rest)) || asked.offset+length > asked.version.size:
 				t.Errorf("accepted %d bytes at %d of %d, for a buffer of %d", length, offset, asked.version.size, len(asked.rest))
 			case status != http.StatusPartialContent && (status != http.StatusOK || offset > 0 && contentRange == ""):

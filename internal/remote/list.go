@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -42,25 +43,45 @@ func (c *Client) Object(ctx context.Context, name string, listed *source.Info) (
 	return c.open(ctx, name)
 }
 
+// Stat implements source.Bucket. It asks for one byte, since the reply to a HEAD has no error code.
+func (c *Client) Stat(ctx context.Context, name string) (*source.Info, error) {
+	found, err := c.fetch(ctx, name, make([]byte, 1), 0, nil)
+	if err != nil {
+		return nil, err
+	}
+	return c.describe(name, 0o444, found.size, found.modified), nil
+}
+
 // List implements source.Bucket.
 func (c *Client) List(ctx context.Context, start, token string, most int32) (page source.Page, _ error) {
 	b := c.service.(*bucket)
 	prefix := b.locate(start)
+	isPartial := prefix != "" && !strings.HasSuffix(prefix, "/")
+	if isPartial && b.listsWholePrefixes.Load() {
+		return page, source.ErrPartialPrefix
+	}
 	input := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, Delimiter: aws.String("/"), MaxKeys: &most, EncodingType: types.EncodingTypeUrl, RequestPayer: b.payer}
 	if token != "" {
 		input.ContinuationToken = &token
 	}
 	var output *s3.ListObjectsV2Output
-	if err := c.retry(ctx, false, func(ctx context.Context) error {
+	err := c.retry(ctx, false, func(ctx context.Context) error {
 		refused, err := b.call(ctx, func(inRegion func(*s3.Options)) (err error) { //nolint:bodyclose // a refusal has no body
 			output, err = b.client.ListObjectsV2(ctx, input, inRegion)
 			return err
 		})
-		if refused != nil {
-			return refusal(refused, false)
+		if refused == nil {
+			return connectionError(err)
 		}
-		return connectionError(err)
-	}); err != nil {
+		if isPartial && refused.StatusCode == http.StatusBadRequest && refused.Header.Get(errorCodeHeader) == "InvalidRequest" {
+			b.listsWholePrefixes.Store(true)
+		}
+		return refusal(refused, false)
+	})
+	if source.IsRefused(err) && isPartial && b.listsWholePrefixes.Load() {
+		return page, source.ErrPartialPrefix
+	}
+	if err != nil {
 		return page, err
 	}
 	if aws.ToBool(output.IsTruncated) {

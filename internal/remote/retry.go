@@ -35,6 +35,9 @@ type unavailable struct{ error }
 
 func (unavailable) Unwrap() error { return source.ErrUnavailable }
 
+// interrupted is the failure of an attempt that has brought some bytes.
+type interrupted struct{ error }
+
 // throttled is a 429, or a 503 that says when to come back.
 type throttled struct {
 	error
@@ -45,7 +48,7 @@ type throttled struct {
 func (c *Client) retry(ctx context.Context, exists bool, attempt func(context.Context) error) error {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval, pauses.Multiplier = firstPause, maxPause, 2
-	attempts, allowed := 0, maxAttempts
+	made, fruitless, allowed := 0, 0, maxAttempts // attempts
 	if since := c.outage.Load(); since != nil && time.Since(*since) < outageMemory {
 		allowed = 1
 	}
@@ -59,8 +62,16 @@ func (c *Client) retry(ctx context.Context, exists bool, attempt func(context.Co
 		if told, ok := errors.AsType[throttled](last); ok && (told.timed || c.answered.Load() != answered) && time.Since(started) < maxRetryAfter {
 			return struct{}{}, backoff.RetryAfter(0)
 		}
-		attempts, spent = attempts+1, spent+clock.spent
-		if last != nil && (errors.As(last, &permanent{}) || c.tasks.Context().Err() != nil || attempts == allowed || spent >= patience*c.timeout+maxAttempts*maxPause) {
+		made++
+		spent += clock.spent
+		// Progress uses up no attempt. The time that is spent still ends a transfer that only trickles.
+		if errors.As(last, &interrupted{}) {
+			fruitless = 0
+			pauses.Reset()
+		} else {
+			fruitless++
+		}
+		if last != nil && (errors.As(last, &permanent{}) || c.tasks.Context().Err() != nil || fruitless == allowed || spent >= patience*c.timeout+maxAttempts*maxPause) {
 			return struct{}{}, backoff.Permanent(last)
 		}
 		return struct{}{}, last
@@ -72,17 +83,17 @@ func (c *Client) retry(ctx context.Context, exists bool, attempt func(context.Co
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(last, source.ErrStale), errors.Is(last, fs.ErrNotExist), !exists && (errors.Is(last, source.ErrDenied) || errors.Is(last, errNoRanges)):
+	case errors.Is(last, source.ErrStale), errors.Is(last, fs.ErrNotExist), !exists && errors.Is(last, errNoRanges):
 		return last
 	case errors.As(last, &permanent{}) && (exists || errors.Is(last, source.ErrUnavailable)):
 		return unavailable{errors.New(redactFailure(last))}
 	case errors.As(last, &permanent{}):
-		return errors.New(redactFailure(last))
+		return &source.RefusedError{Reason: redactFailure(last), MayBeMissing: errors.As(last, &ambiguousDenial{})}
 	case allowed == 1:
 		return fmt.Errorf("%w: %s", source.ErrUnavailable, redactFailure(last))
 	}
 	c.outage.Store(new(time.Now()))
-	return fmt.Errorf("%w after %d attempts: %s", source.ErrUnavailable, attempts, redactFailure(last))
+	return fmt.Errorf("%w after %d attempts: %s", source.ErrUnavailable, made, redactFailure(last))
 }
 
 func (c *Client) inTurn(ctx context.Context, clock *silence, attempt func(context.Context) error) error {
@@ -99,7 +110,7 @@ func (c *Client) inTurn(ctx context.Context, clock *silence, attempt func(contex
 	})
 	defer clock.suspend()
 	if err := attempt(ctx); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+		return cmp.Or(context.Cause(ctx), err) // so a time-out always uses up an attempt
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -35,6 +36,8 @@ type bucket struct {
 	payer     types.RequestPayer
 	region    atomic.Pointer[string]
 	keys      *keyring // nil if requests are not signed
+	// listsWholePrefixes is set once the bucket has refused a prefix that does not end in a slash.
+	listsWholePrefixes atomic.Bool
 }
 
 func newBucket(ctx context.Context, object string, options Options, c *Client) (*bucket, error) {
@@ -136,8 +139,20 @@ func (b *bucket) refusalIn(err error, region string) (*http.Response, error) {
 	}
 	// Of S3's explanation only the code is kept, as the rest may quote the key and the signature.
 	response := &http.Response{StatusCode: refused.HTTPStatusCode(), Header: refused.Response.Header, Body: http.NoBody}
-	if explained := smithy.APIError(nil); errors.As(err, &explained) {
-		response.Header.Set(errorCodeHeader, explained.ErrorCode())
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errors.New("the connection was cut") // and the code is lost with it
+	}
+	if code := codeOf(err); code != "" {
+		response.Header.Set(errorCodeHeader, code)
 	}
 	return response, nil
+}
+
+// codeOf is empty if the server gave no code. The SDK then makes one up.
+func codeOf(err error) string {
+	explained, ok := errors.AsType[smithy.APIError](err)
+	if !ok || explained.ErrorCode() == "Forbidden" || explained.ErrorCode() == "UnknownError" {
+		return ""
+	}
+	return explained.ErrorCode()
 }

@@ -85,6 +85,10 @@ func (w *webServer) get(ctx context.Context, name, byteRange, etag string) (*htt
 	if err != nil {
 		return nil, err
 	}
+	if err := noteErrorCode(response); err != nil {
+		_ = response.Body.Close()
+		return nil, err
+	}
 	w.remember(name, response)
 	if last := response.Request; last.Response != nil && response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && !isRange(response) {
 		_ = response.Body.Close()

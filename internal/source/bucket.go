@@ -1,12 +1,20 @@
 package source
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+// ErrPartialPrefix is how an S3 directory bucket refuses to list the names that start alike.
+var ErrPartialPrefix = errors.New("the bucket lists only prefixes that end in a slash")
 
 // Bucket is a remote source that can be listed. Its names are relative to the source's prefix.
 type Bucket interface {
 	Top() *Info
 	// List has some of the names that start so, up to their next slash. The token is empty at first.
 	List(ctx context.Context, start, token string, most int32) (Page, error)
+	// Stat describes an object as it is now, without a listing.
+	Stat(ctx context.Context, name string) (*Info, error)
 	// Object opens anew what is listed with another size or date than before.
 	Object(ctx context.Context, name string, listed *Info) (File, error)
 }

@@ -24,9 +24,6 @@ var ErrTruncated = errors.New("file is truncated or damaged")
 // ErrUnavailable means that a server has failed for now, and says nothing of the file.
 var ErrUnavailable = fault.New(fault.Transient, "the server is unavailable")
 
-// ErrDenied means that a server refuses a file, whether or not it has it.
-var ErrDenied = errors.New("access denied")
-
 // File is one version of a file. It does not change, unless its Info has a Writer.
 type File interface {
 	Info() *Info

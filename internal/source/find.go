@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -58,6 +57,8 @@ type Finder struct {
 	remaps   []Remap
 	prefixes map[Use][]string
 	allowed  []string
+	// deniedIsMissing takes a 403 that may stand for a 404 for one.
+	deniedIsMissing bool
 }
 
 // NewFinder reads libhdf5's prefix variables with getenv. The URLs are further directories of the
@@ -99,6 +100,10 @@ func NewFinder(scope *Scope, server Server, urls []string, remaps []Remap, geten
 	return f, nil
 }
 
+// TakeDeniedAsMissing lets a search pass over a file that a server denies as it would a missing one.
+// Call it before the finder is shared.
+func (f *Finder) TakeDeniedAsMissing() { f.deniedIsMissing = true }
+
 // locate makes a location of a place that the user named.
 func (f *Finder) locate(place string) (string, error) {
 	switch {
@@ -117,8 +122,6 @@ type candidate struct {
 	location string
 	// tail is the part of the name that led here, if its start was dropped.
 	tail string
-	// named is set for the place that the name itself means. The others are only tried.
-	named bool
 }
 
 func normalized(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
@@ -154,7 +157,7 @@ func (f *Finder) candidates(holder *Info, use Use, name string) (all []candidate
 		}
 	}
 	if path.IsAbs(name) && !holder.Remote {
-		all = append(all, candidate{location: name, named: true})
+		all = append(all, candidate{location: name})
 	}
 	for _, prefix := range f.prefixesFor(holder, use) {
 		if !path.IsAbs(clean) {
@@ -166,7 +169,7 @@ func (f *Finder) candidates(holder *Info, use Use, name string) (all []candidate
 	for _, own := range holder.locations {
 		if !path.IsAbs(name) && (!holder.Remote || !strings.Contains(name, `\`)) {
 			// Not cleaned, since ".." after a symlink leads to the parent of its target.
-			all = append(all, candidate{location: path.Dir(own) + "/" + name, named: true})
+			all = append(all, candidate{location: path.Dir(own) + "/" + name})
 		}
 		if !path.IsAbs(clean) && strings.Contains(name, `\`) {
 			all = append(all, candidate{location: path.Dir(own) + "/" + clean})
@@ -180,49 +183,41 @@ func (f *Finder) candidates(holder *Info, use Use, name string) (all []candidate
 	return all
 }
 
-// Find opens the file that holder means by a name. Siblings may be nil if it has none.
-func (f *Finder) Find(ctx context.Context, holder File, use Use, name string, siblings SiblingsFunc) (File, error) {
+// Find opens the file that holder means by a name. Its other names may be nil if it has none.
+func (f *Finder) Find(ctx context.Context, holder File, use Use, name string, others NamesFunc) (File, error) {
 	file, tail, err := f.search(ctx, holder.Info(), use, name)
-	if err != nil || tail == "" || siblings == nil {
+	if err != nil || tail == "" || others == nil {
 		return file, err
 	}
-	rivals, err := siblings(ctx)
-	if err != nil {
+	if err := f.checkNamesakes(ctx, holder, match{name, tail, file}, others); err != nil {
 		return nil, err
-	}
-	// A moved file may well name itself by its old absolute path, but hardly in two ways.
-	if whole, _ := file.Info().derived.whole.Loaded(); (file == holder || whole == holder) && (!path.IsAbs(normalized(name)) || rivals.byTail[OwnFile] != nil) {
-		return nil, fault.Advise(&NamesakeError{name, "itself", file.Info().Name, true}, fault.Remap, "")
-	}
-	for _, rival := range rivals.byTail[tail] {
-		if normalized(rival) == normalized(name) {
-			continue
-		}
-		other, otherTail, err := f.search(ctx, holder.Info(), use, rival)
-		if fault.IsTransient(err) {
-			return nil, err
-		} else if other == file {
-			return nil, fault.Advise(&NamesakeError{name, rival, file.Info().Name, otherTail == ""}, fault.Remap, "")
-		}
 	}
 	return file, nil
 }
 
-// search ends at the first candidate that exists, even if that is refused: a namesake further on
-// would hold other data.
+// search ends at the first candidate that exists or may exist, even if that is refused: a namesake
+// further on would hold other data.
 func (f *Finder) search(ctx context.Context, holder *Info, use Use, name string) (_ File, tail string, err error) {
 	allowed := append(f.prefixesFor(holder, use), f.allowed...)
-	for _, c := range f.candidates(holder, use, name) {
+	candidates := f.candidates(holder, use, name)
+	missing := notFound{name: name}
+	for i, c := range candidates {
 		file, err := f.open(ctx, holder, c.location, allowed)
-		// S3 denies a missing key to those who may not list the bucket.
-		if absent := isAbsent(err) || !c.named && errors.Is(err, ErrDenied); !absent {
-			if errors.Is(err, ErrOutside) {
-				err = fault.Advise(err, fault.RemapToCopy, "")
-			}
-			return file, c.tail, err
+		switch {
+		case isAbsent(err):
+			continue
+		case mayBeMissing(err) && f.deniedIsMissing:
+			missing.denied = true
+			continue
+		case mayBeMissing(err) && (use == VirtualSource || i < len(candidates)-1):
+			// Only a virtual dataset can do without the file. The others gain only if the search has further to go.
+			err = fault.Advise(err, fault.TakeDeniedAsMissing, "")
+		case errors.Is(err, ErrOutside):
+			err = fault.Advise(err, fault.RemapToCopy, "")
 		}
+		return file, c.tail, err
 	}
-	return nil, "", fault.Advise(notFound{name}, fault.Remap, "")
+	return nil, "", fault.Advise(missing, fault.Remap, "")
 }
 
 func (f *Finder) open(ctx context.Context, holder *Info, location string, allowed []string) (File, error) {
@@ -244,21 +239,16 @@ func (f *Finder) open(ctx context.Context, holder *Info, location string, allowe
 	return local, nil
 }
 
-// NamesakeError means that a name is not found, and that its tail leads to a file which another
-// name leads to as well.
-type NamesakeError struct {
-	name, rival, file string
-	owned             bool // the file is the rival's beyond doubt, so the name is simply missing
+type notFound struct {
+	name   string
+	denied bool // a 403 was taken for a 404
 }
 
-func (e *NamesakeError) Error() string {
-	return fmt.Sprintf("%s is not found, and %s cannot stand in for both it and %s", e.name, e.file, e.rival)
+func (n notFound) Error() string {
+	if n.denied {
+		return n.name + " is not found, or access to it is denied (HTTP 403 Forbidden)"
+	}
+	return n.name + " is not found"
 }
 
-// Is implements errors.Is.
-func (e *NamesakeError) Is(target error) bool { return e.owned && target == fs.ErrNotExist }
-
-type notFound struct{ name string }
-
-func (n notFound) Error() string      { return n.name + " is not found" }
 func (notFound) Is(target error) bool { return target == fs.ErrNotExist }

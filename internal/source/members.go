@@ -154,9 +154,13 @@ func (a *Assembled) checkDecimal(ctx context.Context, n numbering) error {
 // isLaterMember is false of a file with a signature, which starts another family.
 func (a *Assembled) isLaterMember(ctx context.Context, name string) (bool, error) {
 	file, err := a.open(ctx, name)
-	if isAbsent(err) || errors.Is(err, ErrDenied) {
+	if isAbsent(err) {
 		return false, nil
-	} else if err != nil {
+	}
+	if mayBeMissing(err) {
+		return false, fault.Advise(err, fault.TakeDeniedAsMissing, "")
+	}
+	if err != nil {
 		return false, err
 	}
 	start := make([]byte, min(file.Info().Size, int64(len(signature))))

@@ -9,6 +9,7 @@ import (
 
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/source"
 )
 
 // maxTarget is the longest symlink that the kernel takes.
@@ -29,7 +30,13 @@ func (g *Group) follow(ctx context.Context, link hdf5.Link, m *member) (err erro
 	place, err := g.tree.files.Follow(ctx, g.place, link)
 	if fault.IsTransient(err) {
 		return err
-	} else if err != nil {
+	}
+	if source.IsRefused(err) { // a dangling symlink would say that the target does not exist
+		m.place.File = g.place.File
+		m.object = hdf5.Object{Problem: fault.Of(err), Incomplete: true}
+		return nil
+	}
+	if err != nil {
 		g.tree.options.Report(Join(g.Path(), m.name), err)
 		m.target, m.provisional = danglingTarget(link), link.Kind != hdf5.UserLink
 		return nil

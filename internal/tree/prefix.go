@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"h5fuse/internal/fault"
 	"h5fuse/internal/source"
 )
 
@@ -85,6 +86,9 @@ func (p *Prefix) child(ctx context.Context, name string) (Node, error) {
 	}
 	s, err := p.tree.sightings.Get(ctx, key, func(ctx context.Context) (s sighting, err error) {
 		s.info, err = p.look(ctx, name)
+		if source.IsRefused(err) { // which leaves open whether the name exists, and so whether its views do
+			return s, fault.Mark(fault.Transient, err)
+		}
 		if s.at = time.Now(); errors.Is(err, ErrNoEntry) {
 			s.absence, err = err, nil
 		}
@@ -98,29 +102,24 @@ func (p *Prefix) child(ctx context.Context, name string) (Node, error) {
 
 // look prefers what a listing would show, where an object and a prefix have one name.
 func (p *Prefix) look(ctx context.Context, name string) (*source.Info, error) {
-	var object *source.Info
-	page, err := p.bucket.List(ctx, p.path+name, "", 1) // asking for a missing key itself may be denied
+	object, err := p.findByListing(ctx, name)
+	if errors.Is(err, source.ErrPartialPrefix) {
+		object, err = p.findByKey(ctx, name)
+	}
 	if err != nil {
 		return nil, err
-	} else if len(page.Entries) == 0 && page.Next == "" {
-		return nil, ErrNoEntry
-	} else if first := page.Entries; len(first) > 0 && first[0].Base == name && (first[0].Mode.IsDir() || source.NamedAsHDF5(name)) {
-		return first[0].Info, nil
-	} else if page, err = p.bucket.List(ctx, p.path+name, "", listedAtOnce); err != nil { // some servers put prefixes first
-		return nil, err
 	}
-	for _, entry := range page.Entries {
-		if entry.Base == name && !entry.Mode.IsDir() {
-			object = entry.Info
-		}
-	}
-	if object != nil && source.NamedAsHDF5(name) {
+	if object != nil && (object.Mode.IsDir() || source.NamedAsHDF5(name)) {
 		return object, nil
-	} else if page, err = p.bucket.List(ctx, p.path+name+"/", "", 1); err != nil {
+	}
+	below, err := p.bucket.List(ctx, p.path+name+"/", "", 1)
+	if err != nil {
 		return nil, err
-	} else if len(page.Entries) > 0 || page.Next != "" {
+	}
+	if len(below.Entries) > 0 || below.Next != "" {
 		return p.origin, nil
-	} else if object == nil {
+	}
+	if object == nil {
 		return nil, ErrNoEntry
 	}
 	file, err := p.bucket.Object(ctx, p.path+name, object)
@@ -133,6 +132,40 @@ func (p *Prefix) look(ctx context.Context, name string) (*source.Info, error) {
 		return nil, err
 	}
 	return object, nil
+}
+
+// findByListing returns the object or the prefix of that name. It returns nil if only a prefix can
+// still have the name, and ErrNoEntry if nothing can.
+func (p *Prefix) findByListing(ctx context.Context, name string) (*source.Info, error) {
+	page, err := p.bucket.List(ctx, p.path+name, "", 1) // asking for a missing key itself may be denied
+	if err != nil {
+		return nil, err
+	}
+	if len(page.Entries) == 0 && page.Next == "" {
+		return nil, ErrNoEntry
+	}
+	if len(page.Entries) > 0 && page.Entries[0].Base == name {
+		return page.Entries[0].Info, nil
+	}
+	page, err = p.bucket.List(ctx, p.path+name, "", listedAtOnce) // some servers put prefixes first
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range page.Entries {
+		if entry.Base == name && !entry.Mode.IsDir() {
+			return entry.Info, nil
+		}
+	}
+	return nil, nil
+}
+
+// findByKey returns nil if there is no object of that name.
+func (p *Prefix) findByKey(ctx context.Context, name string) (*source.Info, error) {
+	object, err := p.bucket.Stat(ctx, p.path+name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return object, err
 }
 
 func (p *Prefix) node(name string, info *source.Info) Node {
@@ -171,6 +204,9 @@ func (p *Prefix) listed(ctx context.Context, start, token string) (page source.P
 func (p *Prefix) namesFrom(ctx context.Context, start string) (names []string, _ error) {
 	for token := ""; ; {
 		page, _, err := p.listed(ctx, start, token)
+		if errors.Is(err, source.ErrPartialPrefix) {
+			return p.namesFrom(ctx, "")
+		}
 		for _, entry := range page.Entries {
 			names = append(names, entry.Base)
 		}

@@ -101,6 +101,17 @@ func (f *File) BatchStorage(ctx context.Context, _ source.File, addrs []uint64) 
 	return batch, f.call(ctx, "BatchStorage")
 }
 
+// Naming implements hdf5.Metadata.
+func (f *File) Naming(ctx context.Context, _ source.File, addrs []uint64) (naming hdf5.Naming, _ error) {
+	for _, addr := range addrs {
+		naming.Names = append(naming.Names, f.objects[addr].storage.FileNames()...)
+		if f.objects[addr].Kind == hdf5.Group {
+			naming.Groups = append(naming.Groups, addr)
+		}
+	}
+	return naming, f.call(ctx, "Naming")
+}
+
 // StoredSize implements hdf5.Metadata, for chunks.
 func (f *File) StoredSize(ctx context.Context, dataset hdf5.Ref) (int64, error) {
 	return f.objects[dataset.Addr].storedSize(), f.call(ctx, "StoredSize")

@@ -131,6 +131,9 @@ func serve(req *wire.Request, answer *wire.Reply) (payload []byte) {
 	case wire.BatchAttributes:
 		answer.ByObject = file.batchAttributes(req.Addrs, req.Query)
 		return nil
+	case wire.Naming:
+		answer.Naming = file.naming(req.Addrs)
+		return nil
 	case wire.BatchStorage:
 		answer.Storages = file.batchStorage(req.Addrs)
 		return nil

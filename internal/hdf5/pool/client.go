@@ -136,6 +136,12 @@ func (p *Pool) BatchStorage(ctx context.Context, file source.File, addrs []uint6
 	return reply.Storages, err
 }
 
+// Naming implements hdf5.Metadata.
+func (p *Pool) Naming(ctx context.Context, file source.File, addrs []uint64) (hdf5.Naming, error) {
+	reply, err := p.ask(ctx, hdf5.Ref{File: file, Addr: addrs[0]}, wire.Request{Op: wire.Naming, Addrs: addrs})
+	return reply.Naming, err
+}
+
 // Locate implements hdf5.Metadata.
 func (p *Pool) Locate(ctx context.Context, dataset hdf5.Ref, first, count int64) ([]hdf5.Chunk, error) {
 	chunks, err := p.locateOnce(ctx, dataset, first, count)

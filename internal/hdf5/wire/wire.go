@@ -48,6 +48,7 @@ const (
 	ReadChunk
 	Convert
 	Elements
+	Naming
 )
 
 // Request goes to a helper, and is followed by Payload raw bytes.
@@ -92,6 +93,7 @@ type Reply struct {
 	Types      []*hdf5.Types
 	Storage    *hdf5.Storage
 	Storages   map[uint64]hdf5.SizedStorage
+	Naming     hdf5.Naming
 	Attributes []hdf5.Attribute
 	ByObject   map[uint64][]hdf5.Attribute
 	Chunks     []hdf5.Chunk

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/source"
@@ -14,13 +15,15 @@ import (
 type external struct {
 	plain
 	segments []hdf5.Segment
+	padded   bool
 	open     func(ctx context.Context, segment int) (source.File, error)
 	files    []keep.Once[source.File]
 }
 
-// External opens the file of a segment when that is first read.
-func External(segments []hdf5.Segment, open func(ctx context.Context, segment int) (source.File, error)) Store {
-	return &external{segments: segments, open: open, files: make([]keep.Once[source.File], len(segments))}
+// External opens the file of a segment when that is first read. If the storage is padded, what
+// lies past the end of a file reads as zeros, as in libhdf5.
+func External(segments []hdf5.Segment, padded bool, open func(ctx context.Context, segment int) (source.File, error)) Store {
+	return &external{segments: segments, padded: padded, open: open, files: make([]keep.Once[source.File], len(segments))}
 }
 
 func (x *external) Read(ctx context.Context, dst []byte, offset int64) error {
@@ -40,16 +43,27 @@ func (x *external) Read(ctx context.Context, dst []byte, offset int64) error {
 	return errors.New("the external storage is smaller than the dataset")
 }
 
-// readSegment gives zeros past the file's end, which is how HDF5 leaves such storage unwritten.
 func (x *external) readSegment(ctx context.Context, i int, dst []byte, offset int64) error {
 	file, err := x.files[i].Get(ctx, func(ctx context.Context) (source.File, error) { return x.open(ctx, i) })
 	if err != nil {
 		return err
 	}
-	written := max(0, min(int64(len(dst)), file.Info().End()-offset))
+	err = file.Read(ctx, dst, offset)
+	if !errors.Is(err, source.ErrTruncated) {
+		return err
+	}
+	if err := file.Check(); err != nil { // it may have grown since it was opened
+		return err
+	}
+	end := file.Info().End()
+	if !x.padded {
+		// Nothing tells a file that was cut from one that was never written to its end.
+		return fault.Advise(fmt.Errorf("%w: it ends after %d bytes, before the dataset does", source.ErrTruncated, end), fault.PadWithZeros, "")
+	}
+	written := max(0, min(int64(len(dst)), end-offset))
 	clear(dst[written:])
 	if written == 0 {
-		return file.Check()
+		return nil
 	}
 	return file.Read(ctx, dst[:written], offset)
 }
