@@ -79,6 +79,11 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/hdf5$]
           deny:
             - { pkg: h5fuse, desc: "geometry is arithmetic" }
+        arrival:
+          files: ["${base-path}/mapper/internal/arrival/**"]
+          list-mode: lax
+          deny:
+            - { pkg: h5fuse, desc: "arrival is arithmetic" }
         schedule:
           files: ["${base-path}/mapper/internal/schedule/**"]
           list-mode: lax

@@ -186,7 +186,18 @@ func (c *connection) dropNodes(nodes []nodeName) {
 	// Before Linux 6.18 a name can only be withdrawn, which would break getcwd inside a directory.
 	for _, node := range nodes {
 		if !node.isDir {
-			_ = c.message(0, fuse.NOTIFY_INVAL_ENTRY, bytesOf(&fuse.NotifyInvalEntryOut{Parent: node.parent, NameLen: uint32(len(node.name))}), append([]byte(node.name), 0))
+			c.withdrawName(node, 0)
 		}
 	}
+}
+
+// withdrawName has the kernel look a name up again. It may have forgotten it already.
+func (c *connection) withdrawName(node nodeName, flags uint32) {
+	header := fuse.NotifyInvalEntryOut{Parent: node.parent, NameLen: uint32(len(node.name)), Flags: flags}
+	_ = c.message(0, fuse.NOTIFY_INVAL_ENTRY, bytesOf(&header), append([]byte(node.name), 0))
+}
+
+// dropPages has the kernel read a node again. It may have forgotten it already.
+func (c *connection) dropPages(node uint64) {
+	_ = c.message(0, fuse.NOTIFY_INVAL_INODE, bytesOf(&fuse.NotifyInvalInodeOut{Ino: node}))
 }

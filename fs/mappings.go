@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/hanwen/go-fuse/v2/fuse"
-
 	"h5fuse/internal/task"
 	"h5fuse/internal/tree"
 )
@@ -32,7 +30,7 @@ func (f *fileSystem) refreshMappings(ctx context.Context) {
 			}
 			// A page that is read again at once may still come from the version before.
 			if now[file.number] = latest; time.Since(latest.since) < tree.KeepVersionFor+mappingInterval {
-				_ = f.kernel.message(0, fuse.NOTIFY_INVAL_INODE, bytesOf(&fuse.NotifyInvalInodeOut{Ino: file.number})) // it may have been closed
+				f.kernel.dropPages(file.number)
 			}
 		}
 		before = now

@@ -32,6 +32,8 @@ type Options struct {
 	DirectIO bool
 	// Follow is for a tree whose files grow and change. The kernel then keeps nothing. It needs DirectIO.
 	Follow bool
+	// Outdated signals that files have changed which the kernel was allowed to keep.
+	Outdated <-chan struct{}
 	// UID and GID, unless nil, own every file in place of the source's.
 	UID, GID *uint32
 	// NoSymfollow keeps the kernel from following symlinks.
@@ -81,7 +83,7 @@ func serve(device int, root tree.Dir, options Options) (unmounted <-chan struct{
 	f := &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), options: options, replies: buffer.NewPool(replyBytes)}
 	f.kernel = newConnection(device, f.read, fuse.NewProtocolServer(f, &fuse.MountOptions{
 		Logger: options.Logger, MaxWrite: maxRead, MaxBackground: maxBackground, EnableSymlinkCaching: true, ExplicitDataCacheControl: true,
-		ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP,
+		ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_HAS_EXPIRE_ONLY,
 	}))
 	f.requests = newRequests(f.kernel.tasks.Context(), isLeaving, func(id uint64) { f.kernel.reply(id, fuse.EINTR) })
 	f.nodes = newNodeTable(root, keptNodeBytes)
@@ -91,6 +93,7 @@ func serve(device int, root tree.Dir, options Options) (unmounted <-chan struct{
 		options.Report(root.Path(), errNoSharedMmap)
 	}
 	f.kernel.tasks.Go(func(ctx context.Context) { f.nodes.shed(ctx, f.kernel.dropNodes) })
+	f.kernel.tasks.Go(f.forgetOutdated)
 	if options.Follow {
 		f.kernel.tasks.Go(f.refreshMappings)
 	}

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -65,4 +66,21 @@ func TestARenamedReplacedOrDeletedSourceIsStillServedByNewHelpers(t *testing.T) 
 			t.Errorf("%s: status is %+v, want a restart and no error", change, got)
 		}
 	}
+}
+
+func TestACopyThatKeepsSizeAndTimeIsNeverMixedIn(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	const filled = `f = create(); f["x"] = np.full(1 << 20, int(args[0]), "u1"); f.close(); import os; os.utime(source, (1e9, 1e9))`
+	source, other := s.fixture(filled, "1"), s.fixture(filled, "2")
+	file, folder := s.mount(source).open("x", syscall.O_DIRECT), s.mount(filepath.Dir(source))
+	ones := bytes.Repeat([]byte{1}, 1<<20)
+	sameBytes(t, "in a directory", folder.read("source.h5/x"), ones)
+	s.output("sh", "-c", `chmod u+r "$0" && ln "$0" "$0.link" && rm "$0.link" && mv "$0" "$0.moved" && mv "$0.moved" "$0"`, source)
+	sameRange(t, file, ones, 0, 4096)
+
+	s.output("cp", "-p", other, source)
+	_, err := file.ReadAt(make([]byte, 4096), 8192)
+	wantErrno(t, "after the copy", err, syscall.ESTALE)
+	folder.awaitText("source.h5/x", string(bytes.Repeat([]byte{2}, 1<<20)))
 }

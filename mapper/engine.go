@@ -34,6 +34,7 @@ type Engine struct {
 	files    *hdf5.Resolver
 	env      *layout.Env
 	virtuals *keep.Map[virtualKey, *layout.Mapped]
+	filled   *filledSources
 }
 
 // NewEngine returns an engine that asks files where the data lies. It must be closed.
@@ -42,7 +43,7 @@ func NewEngine(files *hdf5.Resolver, options Options) *Engine {
 	cacheBytes := cmp.Or(options.CacheBytes, 1<<20) // with no room at all, slabs would be single bytes
 	scheduler := schedule.New(schedule.Options{CacheBytes: cacheBytes, Workers: options.Workers, HelperCalls: working, MostHelperCalls: most, Fleeting: options.Follow})
 	env := layout.NewEnv(scheduler, files, files.Budget, cache.NewSpill(options.SpillDir, options.SpillBytes))
-	return &Engine{options, files, env, keep.NewMap[virtualKey](files.Budget, mappedFootprint)}
+	return &Engine{options, files, env, keep.NewMap[virtualKey](files.Budget, mappedFootprint), newFilledSources(files, env.Tasks)}
 }
 
 // OnSpillFailure, before any other use, names who is told when reads have to do without the spill.

@@ -74,12 +74,14 @@ func (c *chooser) virtual(ctx context.Context, storage *hdf5.Storage, unit int64
 		return nil, fault.New(fault.Unsupported, fmt.Sprintf("virtual datasets are nested past the limit of %d levels", hdf5.MaxVirtualDepth))
 	}
 	b := &virtualBuilder{chooser: c, unit: unit, finder: c.files.Sources(c.ref), opened: map[hdf5.SourceName]*keep.Once[*sourceDataset]{}}
-	for _, stored := range storage.Mappings {
-		add := b.add
+	for i, stored := range storage.Mappings {
+		var err error
 		if stored.IsSeries() {
-			add = b.addSeries
+			err = b.addSeries(ctx, i, stored)
+		} else {
+			err = b.add(ctx, stored)
 		}
-		if err := add(ctx, stored); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -98,8 +100,8 @@ func (b *virtualBuilder) add(ctx context.Context, stored hdf5.Mapping) error {
 }
 
 // addSeries adds a mapping for each block of an unlimited selection, from the source that has the
-// block's number for %b in its name. Nobody named those that are missing, so they are fill.
-func (b *virtualBuilder) addSeries(ctx context.Context, stored hdf5.Mapping) error {
+// block's number for %b in its name. Blocks past the series' end, which another mapping's shape takes in, are fill.
+func (b *virtualBuilder) addSeries(ctx context.Context, number int, stored hdf5.Mapping) error {
 	axis := stored.Virtual.UnlimitedAxis()
 	along := stored.Virtual.Stripes[axis]
 	if len(stored.Virtual.Stripes) != len(b.object.Shape) || along.Stride < 1 || along.Block < 1 || along.Start < 0 {
@@ -121,7 +123,9 @@ func (b *virtualBuilder) addSeries(ctx context.Context, stored hdf5.Mapping) err
 		if err != nil {
 			return err
 		}
-		m.Optional = true
+		if number >= len(b.object.Given) || block*along.Block >= b.object.Given[number] {
+			b.allowMissing(m, one, block)
+		}
 	}
 }
 
@@ -138,7 +142,7 @@ func (b *virtualBuilder) newMapping(stored hdf5.Mapping, block int64) (*layout.M
 		b.opened[name] = &keep.Once[*sourceDataset]{}
 	}
 	opened := b.opened[name]
-	m := &layout.Mapping{Name: name.String(), Target: target, Optional: b.options.FillMissing, Open: func(ctx context.Context) (*layout.Source, error) {
+	m := &layout.Mapping{Name: name.String(), Target: target, Open: func(ctx context.Context) (*layout.Source, error) {
 		dataset, err := opened.Get(ctx, func(ctx context.Context) (*sourceDataset, error) { return b.openSource(ctx, stored, block) })
 		if err != nil {
 			return nil, err
@@ -154,8 +158,19 @@ func (b *virtualBuilder) newMapping(stored hdf5.Mapping, block int64) (*layout.M
 		}
 		return &s, err
 	}}
+	if b.options.FillMissing {
+		b.allowMissing(m, stored, block)
+	}
 	b.mappings = append(b.mappings, m)
 	return m, nil
+}
+
+// allowMissing lets a mapping give fill, and has its source looked for from then on.
+func (b *virtualBuilder) allowMissing(m *layout.Mapping, stored hdf5.Mapping, block int64) {
+	m.Optional = true
+	if !b.options.Follow { // where an arrival makes a new version of the file
+		m.OnMissing = func() { b.filled.add(b.ref, stored, block) }
+	}
 }
 
 // openSource opens a source so that it gives elements of the virtual dataset's stored type.

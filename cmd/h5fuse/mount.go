@@ -88,7 +88,7 @@ func (f *mountFlags) mount(ctx context.Context, name, dir string) error {
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed log is no reason to die
 	unmounted, err := fs.Mount(string(point), source.Root(), fs.Options{
-		AllowOther: f.allowOther, DirectIO: f.directIO || f.follow, Follow: f.follow, Logger: logger, Report: report,
+		AllowOther: f.allowOther, DirectIO: f.directIO || f.follow, Follow: f.follow, Outdated: source.Outdated(), Logger: logger, Report: report,
 		UID: f.uid.id, GID: f.gid.id, NoSymfollow: f.options.noSymfollow, Contexts: f.options.contextsInForce(),
 		Status: func(reads, bytesRead int64) []byte { return encodeStatus(source, reads, bytesRead, latest) },
 	})

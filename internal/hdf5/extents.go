@@ -34,6 +34,7 @@ func (x *extents) grow(ctx context.Context, ref Ref, object *Object, depth int) 
 	}
 	sources, arrived := x.resolver.Sources(ref), slices.Repeat([]int64{MaxBytes}, len(object.Shape))
 	written := false
+	object.Given = make([]int64, len(storage.Mappings))
 	for i, m := range storage.Mappings {
 		axis := m.Virtual.UnlimitedAxis()
 		if axis < 0 || axis >= len(object.Shape) {
@@ -47,6 +48,7 @@ func (x *extents) grow(ctx context.Context, ref Ref, object *Object, depth int) 
 			*object = Object{Problem: fault.Of(err), Incomplete: true}
 			return nil
 		}
+		object.Given[i] = count
 		missing, along := err != nil && count == 0, m.Virtual.Stripes[axis]
 		object.Incomplete, written = object.Incomplete || missing, written || held
 		if object.Shape[axis] = max(object.Shape[axis], along.extentOf(count)); held || missing {

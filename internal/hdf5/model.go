@@ -31,16 +31,18 @@ const (
 // Object is what a listing needs to know, and all that reading a contiguous dataset needs.
 type Object struct {
 	Kind       ObjectKind
-	Null       bool // the dataspace has no shape and no elements
-	Grows      bool // a virtual dataset whose shape follows from its sources
-	Incomplete bool // a file that it needs, and that may yet be had, was missing or refused
-	Extendable bool // its first axis may yet grow
-	Appendable bool // its first axis is unlimited
+	Null       bool   // the dataspace has no shape and no elements
+	Grows      bool   // a virtual dataset whose shape follows from its sources
+	Incomplete bool   // a file that it needs, and that may yet be had, was missing or refused
+	Appendable bool   // its first axis is unlimited
+	OpenAxes   uint32 // bit i is set if axis i may yet grow
 	Links      uint32
 	Shape      []int64
 	Offset     int64 // of allocated contiguous storage, or else 0
-	Problem    *fault.Error
-	Types      *Types
+	// Given is, if it Grows, how many indexes of its unlimited axis each mapping was found to have sources for.
+	Given   []int64
+	Problem *fault.Error
+	Types   *Types
 }
 
 // Count is the number of a dataset's elements.
@@ -52,12 +54,15 @@ func (o *Object) Count() int64 {
 	return count
 }
 
+// MayGrowAlong reports whether an axis is shorter than its limit.
+func (o *Object) MayGrowAlong(axis int) bool { return o.OpenAxes>>axis&1 != 0 }
+
 // Footprint is about the memory that the object points to.
 func (o *Object) Footprint() int64 {
 	if o.Types == nil {
 		return 0
 	}
-	return 8*int64(len(o.Shape)) + o.Types.Stored.Footprint()
+	return 8*int64(len(o.Shape)+len(o.Given)) + o.Types.Stored.Footprint()
 }
 
 // Types are the two forms of a dataset's type.

@@ -130,6 +130,9 @@ func (s *Source) open(ctx context.Context, name string, options Options) (err er
 		files.Budget.ExpireAfter(keepFollowedFor)
 	}
 	s.engine = mapper.NewEngine(files, options.Engine)
+	if options.Engine.Follow {
+		files.Metadata = s.engine.ArrivedOnly(files.Metadata)
+	}
 	s.engine.OnSpillFailure(func(err error) { options.Tree.Report("/", fault.Advise(err, fault.MoveSpill, "")) })
 	options.Tree.Explain = func(err error) string { return s.explain(err) }
 	names := tree.New(files, s.engine, options.Tree)
@@ -177,6 +180,9 @@ func inSource(name string, err error) error {
 
 // Root is the top of the namespace.
 func (s *Source) Root() tree.Dir { return s.root }
+
+// Outdated signals that a missing source has arrived, for which fill was served. Paths then lead to new nodes.
+func (s *Source) Outdated() <-chan struct{} { return s.engine.Arrived() }
 
 // Do runs a call of the library, which Close must wait for.
 func (s *Source) Do(work func(context.Context) error) error {

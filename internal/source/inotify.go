@@ -41,6 +41,7 @@ func (h *writeHistory) note(event uint32) {
 	case event&unix.IN_Q_OVERFLOW != 0:
 		h.written = true
 		h.laterWriter = true
+		h.closed = true // so that nobody waits for an event that was lost
 	case event&unix.IN_CLOSE_WRITE != 0:
 		h.written = true // a write through a memory map has no event of its own
 		h.closed = true

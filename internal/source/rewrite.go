@@ -62,13 +62,14 @@ func (d *rewriteDetector) startWatching(open *os.File, device uint64) (intact bo
 	return d.knows(&stat) || !d.written && d.acceptIfExplained(open)
 }
 
-// watchWriter is startWatching for a file that is expected to change. It returns the watch, or nil.
+// watchWriter is startWatching for a file that is expected to change. It returns the watch, if that is new.
 func (d *rewriteDetector) watchWriter(open *os.File, device uint64) *watch {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.watch == nil {
-		d.watch = d.watcher.add(open, device)
+	if d.watch != nil {
+		return nil
 	}
+	d.watch = d.watcher.add(open, device)
 	return d.watch
 }
 

@@ -204,9 +204,9 @@ func (s *Scope) Open(path string, trees ...string) (*Local, error) {
 	return file, nil
 }
 
-// watchNew waits for nothing in the case of a SWMR snapshot, whose writer may leave at any moment.
+// watchNew starts to listen at once for a file that may change, whose writer can leave at any moment.
 func (s *Scope) watchNew(file *Local) {
-	if file.info.Writer != nil && !s.following {
+	if file.info.Writer != nil {
 		s.WatchWrites()
 	}
 	file.watchWritesIfOpen()
@@ -249,8 +249,9 @@ func (s *Scope) opened(file *Local) { s.recent.Add(file, struct{}{}) }
 
 func (s *Scope) newLocal(open *os.File, stat fs.FileInfo, named, path string) *Local {
 	file := &Local{info: infoOf(path, stat).Opened(named, path), state: stateOf(stat), scope: s, path: path, open: open}
-	file.rewrites = newRewriteDetector(&s.watcher, path, stat.Sys().(*syscall.Stat_t))
-	file.info.Writer = newWriter(file, open)
+	sys := stat.Sys().(*syscall.Stat_t)
+	file.rewrites = newRewriteDetector(&s.watcher, path, sys)
+	file.info.Writer = newWriter(file, open, sys)
 	return file
 }
 

@@ -35,10 +35,7 @@ func (w *Writer) keepsSnapshot(open *os.File, stat *syscall.Stat_t, mark Mark) b
 // watch is for a file that has just got a descriptor.
 func (w *Writer) watch(open *os.File) {
 	scope := w.file.scope
-	if scope.following {
-		return // each change makes a new version
-	}
-	if w.Latest().Mark != SWMR {
+	if !scope.following && w.Latest().Mark != SWMR {
 		if !w.file.rewrites.startWatching(open, w.file.state.device) {
 			w.file.stale.Store(true)
 		}
@@ -48,7 +45,7 @@ func (w *Writer) watch(open *os.File) {
 	if watch := w.file.rewrites.watchWriter(open, w.file.state.device); watch != nil {
 		runtime.AddCleanup(w, scope.watcher.remove, watch)
 	}
-	if w.polling.CompareAndSwap(false, true) {
+	if !scope.following && w.polling.CompareAndSwap(false, true) {
 		scope.tasks.Go(w.pollUntilClosed)
 	}
 }

@@ -83,6 +83,19 @@ func markOf(file io.ReaderAt, size int64) Mark {
 	return Closed
 }
 
+// statedEnd is where the superblock says that the file ends. One of several members does not say.
+func statedEnd(file io.ReaderAt, size int64) (end uint64, stated bool) {
+	r := &superblockReader{size: size, read: func(dst []byte, offset int64) error {
+		_, err := file.ReadAt(dst, offset)
+		return err
+	}}
+	if r.base, r.err = findSignature(size, r.read); r.err != nil {
+		return 0, false
+	}
+	s := r.superblock()
+	return s.end, r.err == nil && s.driver == ""
+}
+
 func readSuperblock(ctx context.Context, file File) (s superblock, err error) {
 	r := &superblockReader{size: file.Info().Size, read: func(dst []byte, offset int64) error { return file.ReadMetadata(ctx, dst, offset) }}
 	if r.base, err = signatureOf(ctx, file); err != nil {

@@ -25,7 +25,8 @@ const (
 	timeGrain = 50 * time.Millisecond
 )
 
-// Mark is what a file's superblock says of its writer. One that has died leaves its mark.
+// Mark is what a file's superblock says of its writer. One that has died leaves its mark. In a followed
+// file, a writer who is known by other signs counts as Plain.
 type Mark uint8
 
 // The marks.
@@ -40,6 +41,8 @@ type Activity struct {
 	Mark     Mark
 	Size     int64
 	Modified time.Time
+	// Flushed is false while a Plain writer has written past the end that the superblock states.
+	Flushed bool
 	// Changed is when, by our clock, it last did.
 	Changed time.Time
 	// Revision is an ID that rises whenever it may have.
@@ -59,21 +62,29 @@ type Writer struct {
 	mu       sync.Mutex
 	seen     version
 	unsure   bool // the time of seen is too recent to vouch for the content
+	unmarked bool // the mark is not the superblock's, and can go without a change to the file
 	now      Activity
 	tripwire *tripwire
 	cleanup  runtime.Cleanup
 	polling  atomic.Bool
+	growth   map[uint64]Growth // of the datasets of a followed file, by their addresses
 }
 
 // newWriter returns nil for a file that must stay as it is.
-func newWriter(file *Local, open *os.File) *Writer {
+func newWriter(file *Local, open *os.File, stat *syscall.Stat_t) *Writer {
 	w := &Writer{file: file, seen: file.state.version, unsure: isTooRecent(file.state.modified)}
 	w.now = Activity{Mark: markOf(open, w.seen.size), Size: w.seen.size, Modified: file.info.Modified, Changed: time.Now(), Revision: file.info.ID}
 	if w.now.Mark != SWMR && !file.scope.following {
 		return nil
-	} else if w.now.Modified.Before(w.now.Changed) {
+	}
+	if w.now.Modified.Before(w.now.Changed) {
 		w.now.Changed = w.now.Modified
 	}
+	w.unmarked = w.now.Mark == Closed && w.hasUnmarkedWriter(open, stat)
+	if w.unmarked {
+		w.now.Mark = Plain
+	}
+	w.now.Flushed = w.now.Mark != Plain || isFlushed(open, stat.Size)
 	w.arm(open)
 	return w
 }
@@ -99,7 +110,7 @@ func (w *Writer) rest() {
 	if w.now.IsBusy() {
 		return
 	}
-	w.file.rewrites.stopWatching(func(h writeHistory) bool { return h.laterWriter })
+	w.file.rewrites.stopWatching(func(h writeHistory) bool { return h.laterWriter && !w.file.scope.following })
 	if w.tripwire != nil && !w.tripwire.isSprung() {
 		w.cleanup.Stop()
 		w.file.scope.releaseTripwire(w.tripwire)
@@ -154,7 +165,8 @@ func isTooRecent(modified syscall.Timespec) bool {
 func (w *Writer) accept(open *os.File, stat *syscall.Stat_t) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if versionOf(stat) == w.seen && !w.unsure && w.file.rewrites.knows(stat) {
+	isUntouched := versionOf(stat) == w.seen && !w.unsure && w.file.rewrites.knows(stat)
+	if isUntouched && (!w.unmarked || w.hasUnmarkedWriter(open, stat)) {
 		return true
 	}
 	// The mark is the last thing that a writer clears, so the state after it is the final one.
@@ -170,6 +182,11 @@ func (w *Writer) accept(open *os.File, stat *syscall.Stat_t) bool {
 		return false
 	}
 	w.file.rewrites.accept(open, stat)
+	w.unmarked = mark == Closed && w.file.scope.following && w.hasUnmarkedWriter(open, stat)
+	if w.unmarked {
+		mark = Plain
+	}
+	w.now.Flushed = mark != Plain || isFlushed(open, found.size)
 	if found != w.seen {
 		w.now.Changed = time.Now()
 		w.arm(open)

@@ -161,7 +161,7 @@ func (v *liveVersion) finishedBy(offset int64) int64 {
 	}
 	row := size / d.Shape()[0]
 	start := (offset - 1) / row * row
-	if start+row-offset < int64(d.ElementType().Size) || start+row == size && d.object.Extendable {
+	if start+row-offset < int64(d.ElementType().Size) || start+row == size && d.object.MayGrowAlong(0) {
 		return start + row
 	}
 	return start

@@ -178,6 +178,7 @@ func (g *Group) nodeFor(m *member) Node {
 	if m.object.Grows {
 		version = version.child("", ID{uint64(m.object.Count())})
 	}
+	version = g.tree.current(version)
 	d := &Dataset{name: g.name.child(m.name, version, origin), group: g, hdf5Name: m.name, ref: m.place.Ref, object: m.object}
 	if m.object.Links > 1 {
 		d.id = g.top().id.child("", version)

@@ -49,6 +49,7 @@ type joined struct {
 
 // keptJoin spares each lookup the opening of every member.
 func (t *Tree) keptJoin(ctx context.Context, key ID, volatile bool, join func(context.Context) (Node, error)) (Node, error) {
+	key = t.current(key)
 	before, kept := t.joins.Loaded(key)
 	if kept && !before.expires.IsZero() && time.Now().After(before.expires) {
 		t.joins.Drop(key)

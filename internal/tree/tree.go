@@ -79,6 +79,14 @@ func New(files *hdf5.Resolver, engine *mapper.Engine, options Options) *Tree {
 	}
 }
 
+// current makes an ID differ once a source has arrived for which fill was served.
+func (t *Tree) current(id ID) ID {
+	if arrivals := t.engine.Arrivals(); arrivals > 0 {
+		return id.child("", ID{arrivals})
+	}
+	return id
+}
+
 // Close ends the work that is done ahead of walks.
 func (t *Tree) Close() { t.ahead.Close() }
 

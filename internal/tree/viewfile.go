@@ -29,7 +29,7 @@ type tabled interface {
 
 // newView checks that a view makes sense, and leaves all other work for when it is used.
 func (t *Tree) newView(ctx context.Context, dir *name, base Node, baseName string, format *view.Format, rawName func() (string, error)) (Node, error) {
-	at := dir.child(baseName+"."+format.Suffix, base.ID(), base.Origin())
+	at := dir.child(baseName+"."+format.Suffix, t.current(base.ID()), base.Origin())
 	source, ok := base.(tabled)
 	if format.Suffix == view.Physical {
 		return physicalView(ctx, at, base)

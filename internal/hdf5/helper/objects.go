@@ -112,7 +112,11 @@ func (f *openFile) describe(addr uint64, table *typeTable) (_ hdf5.Object, typeI
 		var most [C.H5S_MAX_RANK]int64
 		must(C.H5Sget_simple_extent_dims(space, nil, sizes(most[:])))
 		object.Appendable, object.Grows = most[0] == hdf5.Unlimited, slices.Contains(most[:], hdf5.Unlimited) && isVirtual(id)
-		object.Extendable = len(object.Shape) > 0 && most[0] != object.Shape[0]
+		for axis, length := range object.Shape {
+			if length != most[axis] {
+				object.OpenAxes |= 1 << axis
+			}
+		}
 	}
 	return object, typeIndex
 }

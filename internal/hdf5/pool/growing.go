@@ -21,15 +21,9 @@ func (p *Pool) do(ctx context.Context, c *call) error {
 	info := c.files[0].Info()
 	if info.Writer == nil {
 		return p.doOnce(ctx, c)
-	} else if slices.Contains([]wire.Operation{wire.Locate, wire.Written, wire.ReadChunk, wire.Elements}, c.request.Op) {
-		var seen time.Time
-		c.request.Shape, seen = info.Pinned(c.request.Addr)
-		// Without SWMR a shape reaches the file before its chunks' addresses do.
-		if now := info.Writer.Latest(); now.Mark == source.Plain {
-			if err := task.Sleep(ctx, source.Settle-max(time.Since(seen), time.Since(now.Changed))); err != nil {
-				return err
-			}
-		}
+	}
+	if slices.Contains([]wire.Operation{wire.Locate, wire.Written, wire.ReadChunk, wire.Elements}, c.request.Op) {
+		c.request.Shape = info.Pinned(c.request.Addr)
 	}
 	var failure error
 	err := info.Retry(ctx, func() error {

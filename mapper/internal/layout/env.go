@@ -28,14 +28,17 @@ type Env struct {
 	collections *keep.Map[collectionKey, hdf5.Collection]
 	// revisited are the datasets, by their keys, of which a reader has come back for an evicted chunk.
 	revisited *lru.Cache[cache.Key, struct{}]
-	variants  atomic.Int64
+	// unfinished are the chunks that writers without SWMR are adding rows to.
+	unfinished *lru.Cache[unfinishedKey, unfinishedChunk]
+	variants   atomic.Int64
 }
 
 // NewEnv keeps the addresses of chunks within budget.
 func NewEnv(scheduler *schedule.Scheduler, metadata hdf5.Metadata, budget *keep.Budget, spill *cache.Spill) *Env {
 	revisited, _ := lru.New[cache.Key, struct{}](keptRevisited)
+	unfinished, _ := lru.New[unfinishedKey, unfinishedChunk](keptUnfinished)
 	return &Env{
-		Scheduler: scheduler, Metadata: metadata, Spill: spill, revisited: revisited,
+		Scheduler: scheduler, Metadata: metadata, Spill: spill, revisited: revisited, unfinished: unfinished,
 		collections: keep.NewMap[collectionKey](budget, hdf5.Collection.Footprint),
 		pages:       keep.NewMap[pageKey](budget, pageFootprint), written: keep.NewMap[hdf5.Ref](budget, writtenList.footprint),
 	}

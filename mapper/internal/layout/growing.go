@@ -47,7 +47,13 @@ func (c *Chunked) decodeConfirmed(ctx context.Context, jobs []job) error {
 		return err
 	}
 	now := c.ref.File.Info().Writer.Latest()
-	if now.Mark != source.Plain || !now.IsBusy() || len(c.storage.Filters) == 0 || !slices.ContainsFunc(jobs, func(j job) bool { return j.Size > 0 && c.endsPastRows(j.number) }) {
+	if now.Mark == source.SWMR || len(c.storage.Filters) == 0 {
+		return nil
+	}
+	if err := c.checkUnfinished(jobs, now.Flushed); err != nil {
+		return err
+	}
+	if now.Mark == source.Closed || !slices.ContainsFunc(jobs, func(j job) bool { return j.Size > 0 && c.endsPastRows(j.number) }) {
 		return nil
 	}
 	before := c.digestOfRows(jobs)

@@ -23,6 +23,8 @@ type Mapping struct {
 	Target   geometry.Selection
 	Open     func(context.Context) (*Source, error)
 	Optional bool // what the source lacks is fill, not an error
+	// OnMissing, unless nil, is called whenever fill stands in for the whole source.
+	OnMissing func()
 
 	opened      keep.Once[*Source]
 	order       int
@@ -48,10 +50,13 @@ func Missing(err error) error { return fault.Advise(missingSource{err}, fault.Fi
 // Source opens the source once. It is nil if it is missing and the mapping is optional.
 func (m *Mapping) Source(ctx context.Context) (*Source, error) {
 	s, err := m.opened.Get(ctx, m.Open)
-	if err != nil && m.Optional && errors.As(err, &missingSource{}) {
-		return nil, nil
+	if err == nil || !m.Optional || !errors.As(err, &missingSource{}) {
+		return s, m.Blame(err)
 	}
-	return s, m.Blame(err)
+	if m.OnMissing != nil {
+		m.OnMissing()
+	}
+	return nil, nil
 }
 
 // Blame says which source of a virtual dataset an error comes from.

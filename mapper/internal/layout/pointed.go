@@ -33,18 +33,23 @@ func (e *Env) PointedElements(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.S
 	if t := object.Types.Stored; t.Class == dtype.Sequence {
 		x.itemBytes, x.terminator = int64(t.Base.Size), 0
 	}
-	width := x.heap.PointerBytes()
 	if storage.Layout != hdf5.Chunked {
-		x.pointers = e.Extent(ref.File, x.heap.Offset, object.Count()*width)
+		x.pointers = e.Extent(ref.File, x.heap.Offset, object.Count()*x.heap.PointerBytes())
 		return x
 	}
-	flat := *object
-	flat.Types = &hdf5.Types{Stored: &dtype.Type{Class: dtype.Opaque, Size: int(width)}}
-	size, _ := hdf5.Product(width, storage.Chunk) // the caller has refused a vast chunk
-	chunks := e.Chunked(ref, &flat, storage, size, decode.TypeMap{})
+	chunks := e.PointerChunks(ref, object, storage)
 	chunks.readTwice = true // to measure, and then to render
 	x.pointers = chunks.Whole()
 	return x
+}
+
+// PointerChunks are the chunks of such a dataset, whose elements point into the heap.
+func (e *Env) PointerChunks(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Storage) *Chunked {
+	width := storage.Heap.PointerBytes()
+	flat := *object
+	flat.Types = &hdf5.Types{Stored: &dtype.Type{Class: dtype.Opaque, Size: int(width)}}
+	size, _ := hdf5.Product(width, storage.Chunk) // the caller has refused a vast chunk
+	return e.Chunked(ref, &flat, storage, size, decode.TypeMap{})
 }
 
 func (x *pointedElements) isCheap() bool { return !x.file.Info().Remote }
