@@ -100,7 +100,7 @@ func TestOwnerPermissionsAndTimesComeFromTheSource(t *testing.T) {
 	}
 	owner := stat(t, source).Sys().(*syscall.Stat_t)
 	m := s.mount(source)
-	for name, mode := range map[string]fs.FileMode{".": fs.ModeDir | 0o550, "group": fs.ModeDir | 0o550, "group/x": 0o440} {
+	for name, mode := range map[string]fs.FileMode{".": fs.ModeDir | 0o750, "group": fs.ModeDir | 0o750, "group/x": 0o640} {
 		info := stat(t, m.path(name))
 		if info.Mode() != mode || !info.ModTime().Equal(modified) {
 			t.Errorf("%s: %v %v, want %v %v", name, info.Mode(), info.ModTime(), mode, modified)

@@ -42,7 +42,7 @@ func (c *Client) identify(ctx context.Context, name string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.version, f.info, f.blockSize = found, c.describe(f.serviceName(), 0o444, found.size, found.modified).Opened(name), blockBytes
+	f.version, f.info, f.blockSize = found, c.describe(f.serviceName(), 0o644, found.size, found.modified).Opened(name), blockBytes
 	if first = first[:min(blockBytes, found.size)]; found.size < blockBytes/2 {
 		first = bytes.Clone(first)
 	}

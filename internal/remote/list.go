@@ -24,7 +24,7 @@ var _ source.Bucket = (*Client)(nil)
 func (c *Client) IsPrefix() bool { return c.rootName == "" }
 
 // Top implements source.Bucket.
-func (c *Client) Top() *source.Info { return c.describe("", fs.ModeDir|0o555, 0, time.Time{}) }
+func (c *Client) Top() *source.Info { return c.describe("", fs.ModeDir|0o755, 0, time.Time{}) }
 
 // describe gives what has no date the time of mounting.
 func (c *Client) describe(name string, mode fs.FileMode, size int64, modified time.Time) *source.Info {
@@ -100,10 +100,10 @@ func (c *Client) List(ctx context.Context, start, token string, most int32) (pag
 		}
 	}
 	for _, object := range output.Contents {
-		add(object.Key, 0o444, aws.ToInt64(object.Size), aws.ToTime(object.LastModified))
+		add(object.Key, 0o644, aws.ToInt64(object.Size), aws.ToTime(object.LastModified))
 	}
 	for _, below := range output.CommonPrefixes {
-		add(below.Prefix, fs.ModeDir|0o555, 0, time.Time{})
+		add(below.Prefix, fs.ModeDir|0o755, 0, time.Time{})
 	}
 	return page, nil
 }

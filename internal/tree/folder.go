@@ -50,7 +50,7 @@ func (f *Folder) Stat(context.Context) (Stat, error) {
 	if info, err := f.scope.Stat(f.path); err == nil && info.Mode.IsDir() && info.Name == f.path {
 		f.status.Store(info)
 	}
-	return Stat{Mode: fs.ModeDir | f.Origin().Mode&0o555, Links: 1}, nil
+	return Stat{Mode: fs.ModeDir | f.Origin().Mode&(0o555|ownerWrite), Links: 1}, nil
 }
 
 // leadsNowhere reports whether an error only means that there is nothing to show at a path.

@@ -162,14 +162,18 @@ func (n *name) Path() string {
 	return Join(n.parent.Path(), n.base)
 }
 
+// ownerWrite is kept though nothing can be written: a copy takes the mode, and its owner must be able
+// to replace and remove it.
+const ownerWrite = 0o200
+
 func (n *name) fileStat(size int64) Stat {
-	return Stat{Mode: n.origin.Mode & 0o444, Size: size, Links: 1}
+	return Stat{Mode: n.origin.Mode & (0o444 | ownerWrite), Size: size, Links: 1}
 }
 
 // groupStat lets those enter who may read the file.
 func (n *name) groupStat() Stat {
 	readable := n.origin.Mode & 0o444
-	return Stat{Mode: fs.ModeDir | readable | readable>>2, Links: 1}
+	return Stat{Mode: fs.ModeDir | readable | readable>>2 | n.origin.Mode&ownerWrite, Links: 1}
 }
 
 // Join appends a name to a path without cleaning it.
