@@ -15,6 +15,7 @@ import (
 type Options struct {
 	// CacheBytes is the memory for cached and prefetched data, SpillBytes the disk space for what
 	// defeats that, and MaxChunkBytes the largest decoded chunk. A negative size means none.
+	// The spill goes to a file system in memory only if SpillBytes is set.
 	CacheBytes, SpillBytes, MaxChunkBytes int64
 	// Workers is the number of chunks that are decoded at once.
 	Workers int
@@ -57,6 +58,7 @@ func (o Options) settle() (opened.Options, error) {
 	}
 	e := &s.Engine
 	e.CacheBytes, e.SpillBytes = max(0, cmp.Or(o.CacheBytes, e.CacheBytes)), max(0, cmp.Or(o.SpillBytes, e.SpillBytes))
+	e.SpillDirs.AllowMemory = o.SpillBytes > 0
 	e.MaxChunkBytes, e.Workers = max(0, cmp.Or(o.MaxChunkBytes, e.MaxChunkBytes)), cmp.Or(o.Workers, e.Workers)
 	e.StoredTypes, e.FillMissing, s.Allowed = o.StoredTypes, o.FillMissing, o.AllowExternal
 	s.Remote.Timeout, s.Remote.Endpoint, s.Remote.Unsigned = cmp.Or(o.Timeout, s.Remote.Timeout), o.EndpointURL, o.NoSignRequest

@@ -26,9 +26,9 @@ func filledEntry(t *testing.T) *Entry {
 }
 
 func spillWithAside(t *testing.T, limit int64) *Spill {
-	s := NewSpill(t.TempDir(), limit)
+	s := NewSpill(only(t.TempDir()), limit)
 	t.Cleanup(s.Close)
-	if s.disk.obtainAside() == nil {
+	if s.Limit() == 0 || s.disk.obtainAside() == nil {
 		t.Skip("the temporary directory has no direct writes, or no holes")
 	}
 	return s
@@ -62,7 +62,7 @@ func TestAStretchPutAsideComesBackWhereverItLay(t *testing.T) {
 }
 
 func TestWhatCannotBePutAsideIsStillKept(t *testing.T) {
-	behind, without := spillWithAside(t, 16*mib), NewSpill(t.TempDir(), 16*mib)
+	behind, without := spillWithAside(t, 16*mib), NewSpill(only(t.TempDir()), 16*mib)
 	defer without.Close()
 	for range asideWriters {
 		behind.disk.obtainAside().turns <- struct{}{}

@@ -25,10 +25,11 @@ const (
 
 // spillDisk is the bytes of a Spill. Its methods report whether they worked.
 type spillDisk struct {
-	dir    string
+	dirs   SpillDirs
 	report func(error) // may be nil
 
 	mu     sync.Mutex
+	dir    string     // unchanging once there are files
 	files  []*os.File // nil until they could be made, and then unchanging
 	limit  int64
 	failed time.Time
@@ -37,6 +38,7 @@ type spillDisk struct {
 	aside        atomic.Pointer[asideFile] // nil until it is needed, and where there can be none
 }
 
+// obtainAside needs room to have chosen the directory.
 func (d *spillDisk) obtainAside() *asideFile {
 	d.openingAside.Do(func() { d.aside.Store(openAside(d.dir)) })
 	return d.aside.Load()
@@ -59,11 +61,11 @@ func (d *spillDisk) room() int64 {
 func (d *spillDisk) isResting() bool { return !d.failed.IsZero() && time.Since(d.failed) < retryAfter }
 
 func (d *spillDisk) open() error {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(d.dir, &disk); err != nil {
+	dir, free, err := d.dirs.choose()
+	d.dir = dir
+	if err != nil {
 		return err
 	}
-	free := int64(disk.Bavail) * disk.Bsize
 	if free/2 < d.limit && free < leastFreeBytes {
 		return unix.ENOSPC
 	}

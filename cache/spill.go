@@ -28,9 +28,9 @@ type Spill struct {
 	usedUp  *simplelru.LRU[Key, struct{}]
 }
 
-// NewSpill makes its files in dir when they are first needed, and takes at most half the free space.
-func NewSpill(dir string, limit int64) *Spill {
-	s := &Spill{disk: spillDisk{dir: dir, limit: limit}, blocks: map[Key]*Block{}}
+// NewSpill makes its files when they are first needed, and takes at most half the free space.
+func NewSpill(dirs SpillDirs, limit int64) *Spill {
+	s := &Spill{disk: spillDisk{dirs: dirs, limit: limit}, blocks: map[Key]*Block{}}
 	s.usedUp, _ = simplelru.NewLRU[Key, struct{}](rememberedKeys, nil)
 	return s
 }

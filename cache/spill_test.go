@@ -37,7 +37,7 @@ func readSpilled(t *testing.T, s *Spill, index int64, content []byte, offset, le
 
 func TestASpilledBlockIsLoadedOnceAndGoesWhenReadThrough(t *testing.T) {
 	dir, content := t.TempDir(), blockContent(0, 16000)
-	s := NewSpill(dir, 1<<20)
+	s := NewSpill(only(dir), 1<<20)
 	var loads atomic.Int64
 	var readers sync.WaitGroup
 	for i := range 16 {
@@ -54,7 +54,7 @@ func TestASpilledBlockIsLoadedOnceAndGoesWhenReadThrough(t *testing.T) {
 }
 
 func TestRereadsDoNotUseUpASpilledBlock(t *testing.T) {
-	s, content := NewSpill(t.TempDir(), 1<<20), blockContent(0, 3000)
+	s, content := NewSpill(only(t.TempDir()), 1<<20), blockContent(0, 3000)
 	for i, offset := range []int{0, 0, 1000, 1000, 2000} {
 		if loaded := readSpilled(t, s, 0, content, offset, 1000); loaded != (i == 0) {
 			t.Errorf("read %d loaded the block: %t", i, loaded)
@@ -63,7 +63,7 @@ func TestRereadsDoNotUseUpASpilledBlock(t *testing.T) {
 }
 
 func TestTheRingPushesOutOnlyItsOldestBlocks(t *testing.T) {
-	s := NewSpill(t.TempDir(), 3500)
+	s := NewSpill(only(t.TempDir()), 3500)
 	for index := range int64(10) {
 		readSpilled(t, s, index, blockContent(index, 1000), 0, 1)
 		for earlier := range index {
@@ -78,7 +78,7 @@ func TestTheRingPushesOutOnlyItsOldestBlocks(t *testing.T) {
 
 func TestConcurrentReadersGetTheirBytesAsTheRingWraps(t *testing.T) {
 	const limit = 40000
-	s, blocks := NewSpill(t.TempDir(), limit), make([][]byte, 16)
+	s, blocks := NewSpill(only(t.TempDir()), limit), make([][]byte, 16)
 	for i := range blocks {
 		blocks[i] = blockContent(int64(i), 500+i*i*190) // the last exceeds the limit
 	}
@@ -111,7 +111,7 @@ func TestConcurrentReadersGetTheirBytesAsTheRingWraps(t *testing.T) {
 }
 
 func TestASpillWithoutAFileStillServes(t *testing.T) {
-	for _, s := range []*Spill{NewSpill(t.TempDir(), 0), NewSpill(filepath.Join(t.TempDir(), "absent"), 1<<20)} {
+	for _, s := range []*Spill{NewSpill(only(t.TempDir()), 0), NewSpill(only(filepath.Join(t.TempDir(), "absent")), 1<<20)} {
 		for range 2 {
 			if !readSpilled(t, s, 0, blockContent(0, 100), 10, 10) {
 				t.Error("a block was served without a load")
@@ -121,7 +121,7 @@ func TestASpillWithoutAFileStillServes(t *testing.T) {
 }
 
 func TestAFailedSpillLoadIsTriedAgain(t *testing.T) {
-	s, failure := NewSpill(t.TempDir(), 1<<20), errors.New("damaged")
+	s, failure := NewSpill(only(t.TempDir()), 1<<20), errors.New("damaged")
 	if err := s.Read(Key{}, make([]byte, 1), 0, func(func([]byte)) error { return failure }); !errors.Is(err, failure) {
 		t.Errorf("got %v, want the loader's error", err)
 	}
@@ -131,7 +131,7 @@ func TestAFailedSpillLoadIsTriedAgain(t *testing.T) {
 }
 
 func TestABlockThatIsWantedAgainStays(t *testing.T) {
-	s, content := NewSpill(t.TempDir(), 8*mib), blockContent(0, 3*mib)
+	s, content := NewSpill(only(t.TempDir()), 8*mib), blockContent(0, 3*mib)
 	defer s.Close()
 	for pass, want := range []bool{true, true, false, false} {
 		if loaded := readSpilled(t, s, 0, content, 0, mib); loaded != want || readSpilled(t, s, 0, content, mib, 2*mib) {
@@ -143,7 +143,7 @@ func TestABlockThatIsWantedAgainStays(t *testing.T) {
 func TestAFailedDiskIsReportedOnceAndTriedAgainLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := filepath.Join(t.TempDir(), "later")
-		s := NewSpill(dir, mib)
+		s := NewSpill(only(dir), mib)
 		defer s.Close()
 		var reports []error
 		s.OnFailure(func(err error) { reports = append(reports, err) })

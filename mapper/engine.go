@@ -18,9 +18,9 @@ import (
 
 // Options configure an Engine.
 type Options struct {
-	CacheBytes    int64  // cached and prefetched data together
-	Workers       int    // concurrent decodes
-	SpillDir      string // where the cache's second level is kept
+	CacheBytes    int64           // cached and prefetched data together
+	Workers       int             // concurrent decodes
+	SpillDirs     cache.SpillDirs // where the cache's second level is kept
 	SpillBytes    int64
 	MaxChunkBytes int64 // a dataset with larger decoded chunks is refused
 	StoredTypes   bool  // serve fixed-size types as stored, without swapping or conversion
@@ -42,7 +42,7 @@ func NewEngine(files *hdf5.Resolver, options Options) *Engine {
 	working, most := files.Concurrency()
 	cacheBytes := cmp.Or(options.CacheBytes, 1<<20) // with no room at all, slabs would be single bytes
 	scheduler := schedule.New(schedule.Options{CacheBytes: cacheBytes, Workers: options.Workers, HelperCalls: working, MostHelperCalls: most, Fleeting: options.Follow})
-	env := layout.NewEnv(scheduler, files, files.Budget, cache.NewSpill(options.SpillDir, options.SpillBytes))
+	env := layout.NewEnv(scheduler, files, files.Budget, cache.NewSpill(options.SpillDirs, options.SpillBytes))
 	return &Engine{options, files, env, keep.NewMap[virtualKey](files.Budget, mappedFootprint), newFilledSources(files, env.Tasks)}
 }
 

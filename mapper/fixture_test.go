@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"h5fuse/cache"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/hdf5/hdf5test"
 )
@@ -23,7 +24,7 @@ type fixture struct {
 
 func newFixture(t *testing.T, cacheBytes, spillBytes int64) *fixture {
 	file := hdf5test.NewFile()
-	engine := NewEngine(file.Resolver(), Options{CacheBytes: cacheBytes, Workers: 2, SpillDir: t.TempDir(), SpillBytes: spillBytes, MaxChunkBytes: 1 << 30})
+	engine := NewEngine(file.Resolver(), Options{CacheBytes: cacheBytes, Workers: 2, SpillDirs: cache.SpillDirs{Candidates: []string{t.TempDir()}, AllowMemory: true}, SpillBytes: spillBytes, MaxChunkBytes: 1 << 30})
 	t.Cleanup(engine.Close)
 	return &fixture{file, t, engine}
 }

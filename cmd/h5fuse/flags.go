@@ -21,6 +21,7 @@ import (
 // readFlags are the flags of every command that reads a source.
 type readFlags struct {
 	cache, spill, maxChunk size
+	spillFlag              *pflag.Flag
 	workers, maxRequests   workerCount
 	types, missing         choice
 	remote                 remote.Options
@@ -37,7 +38,7 @@ func (f *readFlags) register(flags *pflag.FlagSet) {
 	f.missing = choice{"error", []string{"error", "fill"}}
 	flags.Var(&f.missing, "missing", "what to give where a virtual source is missing or raw storage is short; fill also takes a plain 403 for a 404")
 	flags.Var(&f.cache, "cache", "memory for cached and prefetched data, such as 512MiB or 2G")
-	flags.Var(&f.spill, "spill", "disk space in TMPDIR for decoded chunks that the cache cannot hold; 0 for none")
+	f.spillFlag = flags.VarPF(&f.spill, "spill", "", "disk space in TMPDIR for decoded chunks that the cache cannot hold; 0 for none")
 	flags.Var(&f.workers, "workers", "chunks to decode at once")
 	flags.Var(&f.types, "types", "serve numbers little-endian in standard types, or as stored")
 	flags.Var(&f.maxChunk, "max-chunk", "refuse datasets whose decoded chunks are larger")

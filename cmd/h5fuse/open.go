@@ -38,8 +38,12 @@ func (f *readFlags) open(ctx context.Context, name, mountPoint string, show []st
 		ctx = opened.Following(ctx)
 	}
 	const none = -1
+	var spillBytes int64 // the library's default keeps out of memory, and a size that was given need not
+	if f.spillFlag.Changed {
+		spillBytes = int64(cmp.Or(f.spill, none))
+	}
 	fsys, err := h5fuse.Open(ctx, name, h5fuse.Options{
-		CacheBytes: int64(cmp.Or(f.cache, none)), SpillBytes: int64(cmp.Or(f.spill, none)), MaxChunkBytes: int64(cmp.Or(f.maxChunk, none)),
+		CacheBytes: int64(cmp.Or(f.cache, none)), SpillBytes: spillBytes, MaxChunkBytes: int64(cmp.Or(f.maxChunk, none)),
 		Workers: int(f.workers), StoredTypes: f.types.value == "stored", FillMissing: f.missing.value == "fill", Show: show,
 		AllowExternal: f.allowExternal, Remap: f.remaps, Warn: warn,
 		Timeout: f.remote.Timeout, EndpointURL: f.remote.Endpoint, NoSignRequest: f.remote.Unsigned,

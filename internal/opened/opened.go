@@ -16,6 +16,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"h5fuse/cache"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
 	_ "h5fuse/internal/hdf5/helper" // so that the pool can run this program as its helpers
@@ -38,16 +39,16 @@ type Options struct {
 
 // Defaults are those of the library and of the command.
 func Defaults() Options {
-	cache := uint64(1 << 30)
+	cacheBytes := uint64(1 << 30)
 	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
 		if bytes, err := limit(); err == nil {
-			cache = min(cache, bytes/4)
+			cacheBytes = min(cacheBytes, bytes/4)
 		}
 	}
 	return Options{
 		Engine: mapper.Options{
-			CacheBytes: int64(cache), Workers: runtime.GOMAXPROCS(0), MaxChunkBytes: 2 << 30, SpillBytes: 64 << 30,
-			SpillDir: cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), // /tmp is often memory, which spilling is meant to save
+			CacheBytes: int64(cacheBytes), Workers: runtime.GOMAXPROCS(0), MaxChunkBytes: 2 << 30, SpillBytes: 64 << 30,
+			SpillDirs: cache.SpillDirs{Candidates: []string{cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), "/var/tmp"}}, // /tmp is often memory
 		},
 		Remote: remote.Options{Timeout: 30 * time.Second, MaxRequests: 128},
 		Tree:   tree.Options{Report: func(string, error) {}},
