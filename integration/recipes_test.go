@@ -60,10 +60,39 @@ func recipe(t *testing.T, marker string) string {
 	return ""
 }
 
-func TestTheTrainingRecipeGivesEachSample(t *testing.T) {
+// trainingRecipe returns the recipe for a mounted file, and that file.
+func (s *sandbox) trainingRecipe(t *testing.T) (code, source string) {
+	t.Helper()
+	source = s.fixture(`f = create(); f.create_dataset("images", data=noise((50, 6, 7), ">u2"), chunks=(8, 6, 7), compression=1)`)
+	return strings.ReplaceAll(recipe(t, "class Samples"), "train/", s.mount(source, "--direct-io").root+"/"), source
+}
+
+func TestTheTrainingRecipeGivesEachSampleUnderEveryStartMethod(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
-	source := s.fixture(`f = create(); f.create_dataset("images", data=noise((50, 6, 7), ">u2"), chunks=(8, 6, 7), compression=1)`)
-	code := strings.ReplaceAll(recipe(t, "class Samples"), "train/", s.mount(source, "--direct-io").root+"/")
-	wantOutput(t, s.python(code+`print(np.array_equal([images[i] for i in range(50)], h5py.File(args[0])["images"]))`, source), "True\n")
+	code, source := s.trainingRecipe(t)
+	wantOutput(t, s.python(code+`
+if __name__ == "__main__":
+    import multiprocessing
+    for method in "fork", "spawn", "forkserver":
+        with multiprocessing.get_context(method).Pool(2) as workers:
+            samples = workers.map(images.__getitem__, range(len(images)))
+        print(method, np.array_equal(samples, h5py.File(args[0])["images"]))
+`, source), "fork True\nspawn True\nforkserver True\n")
+}
+
+func TestTheTrainingRecipeRefusesAShortOrAbsentSample(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	code, _ := s.trainingRecipe(t)
+	wantOutput(t, s.python(code+`
+def outcome(i):
+    try:
+        return images[i].shape
+    except Exception as error:
+        return type(error).__name__
+print(outcome(-1), outcome(50))
+os.pread = lambda *_: bytes(2)
+print(outcome(0))
+`), "(6, 7) IndexError\nOSError\n")
 }
