@@ -6,7 +6,6 @@ import (
 	"path"
 	"time"
 
-	"h5fuse/internal/fault"
 	"h5fuse/internal/tree"
 )
 
@@ -16,20 +15,19 @@ type fileInfo struct {
 	modified time.Time
 }
 
-// infoOf never gives an estimate for a size. A file that is too damaged to measure has none.
+// infoOf never gives an upper bound for a size.
 func infoOf(ctx context.Context, name string, node tree.Node) (fs.FileInfo, error) {
 	stat, err := node.Stat(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if stat.Estimated {
+	if stat.UpperBound {
 		content, err := node.(tree.File).Open(ctx)
-		if stat.Size = 0; fault.IsTransient(err) {
+		if err != nil {
 			return nil, err
-		} else if err == nil {
-			stat.Size = content.Size()
-			_ = content.Close() // nothing was written
 		}
+		stat.Size = content.Size()
+		_ = content.Close() // nothing was written
 	}
 	return fileInfo{name, stat, node.Origin().Modified}, nil
 }

@@ -22,6 +22,8 @@ type openFile struct {
 	node    tree.File
 	content view.Content
 	number  uint64
+	// oversized is true if the kernel had an upper bound for the size at the opening.
+	oversized bool
 }
 
 func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
@@ -36,22 +38,34 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 	if f.options.Follow {
 		out.OpenFlags &^= fuse.FOPEN_KEEP_CACHE // that of memory maps
 	}
+	var size sizeKind
 	status := f.do(&in.InHeader, file.Path, func(ctx context.Context) (err error) {
-		content, err = file.Open(ctx)
-		estimated, first := f.nodes.opened(in.NodeId)
-		if err == nil && estimated && !f.options.Follow && !f.correctSize(ctx, in.NodeId, content) {
-			out.OpenFlags |= fuse.FOPEN_DIRECT_IO // which heeds no size
-		} else if err == nil && first && !f.options.DirectIO && in.Flags&unix.O_DIRECT == 0 && !file.Origin().Remote {
+		if content, err = file.Open(ctx); err != nil {
+			return err
+		}
+		var first bool
+		size, first = f.nodes.opened(in.NodeId)
+		if size == exactSize && first && !f.options.DirectIO && in.Flags&unix.O_DIRECT == 0 && !file.Origin().Remote {
 			f.sendIfSmall(ctx, in.NodeId, content)
 		}
-		return err
+		return nil
 	})
-	if status.Ok() {
-		out.Fh = f.files.add(&openFile{file, content, in.NodeId})
-	} else if content != nil {
-		_ = content.Close() // nothing was written
+	if status.Ok() && size == placeholderSize {
+		// The file has become readable, and would end at the placeholder's size. On ESTALE the kernel
+		// looks the name up again, and repeats the opening.
+		status = fuse.Status(unix.ESTALE)
 	}
-	return status
+	if !status.Ok() {
+		if content != nil {
+			_ = content.Close() // nothing was written
+		}
+		return status
+	}
+	if size == upperBound && f.kernel.granted&fuse.CAP_DIRECT_IO_ALLOW_MMAP != 0 {
+		out.OpenFlags |= fuse.FOPEN_DIRECT_IO // which heeds no size, so that a read past the end is merely empty
+	}
+	out.Fh = f.files.add(&openFile{node: file, content: content, number: in.NodeId, oversized: size == upperBound})
+	return fuse.OK
 }
 
 // sendIfSmall spares a tool that goes through many small files a round trip for each. A failure is
@@ -68,18 +82,13 @@ func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content vie
 	}
 }
 
-// correctSize replaces an estimate, which sendfile and splice would trust. The one way to make the
-// kernel raise a size unasked is to store the last byte; a short read lowers it.
-func (f *fileSystem) correctSize(ctx context.Context, number uint64, content view.Content) bool {
-	last := make([]byte, min(1, content.Size()))
-	offset := content.Size() - int64(len(last))
-	n, _ := content.ReadAtContext(ctx, last, offset)
-	return n == len(last) && f.kernel.store(number, offset, last) == nil
-}
-
 // read sends its own reply, so that the kernel can copy it straight out of the cache.
 func (f *fileSystem) read(in *fuse.ReadIn) {
 	file := f.files.get(in.Fh)
+	if file.oversized && fillsPagesPastEnd(in, file.content.Size()) {
+		f.kernel.reply(in.Unique, fuse.EIO)
+		return
+	}
 	offset := int64(in.Offset)
 	size := max(0, min(int64(in.Size), file.content.Size()-offset))
 	var pieces [][]byte

@@ -24,6 +24,9 @@ func (f *fileSystem) refreshMappings(ctx context.Context) {
 			if _, done := now[file.number]; done {
 				continue
 			}
+			if file.oversized && f.nodes.reportedSize(file.number) == upperBound {
+				continue // the kernel would ignore a short reply that is under way, and so miss the true end
+			}
 			latest := before[file.number]
 			if version := tree.Version(file.node); version != latest.version {
 				latest = seen{version, time.Now()}

@@ -38,11 +38,11 @@ func typeBits(node tree.Node) uint32 {
 
 // describe fills in a node's attributes, and returns how long they hold.
 func (f *fileSystem) describe(ctx context.Context, number uint64, node tree.Node, attr *fuse.Attr) (time.Duration, error) {
-	measured := node.Measured()
 	stat, err := node.Stat(ctx)
-	if !measured {
-		f.nodes.measured(number, stat.Estimated)
+	if err != nil {
+		return 0, err
 	}
+	f.nodes.measured(number, sizeKindOf(stat))
 	origin := node.Origin()
 	*attr = fuse.Attr{
 		Ino: node.ID().Inode(), Mode: typeBits(node) | uint32(stat.Mode.Perm()), Size: uint64(stat.Size), Nlink: stat.Links, Blksize: maxRead,
@@ -53,10 +53,11 @@ func (f *fileSystem) describe(ctx context.Context, number uint64, node tree.Node
 	if stored := uint64(origin.Size); stored > 0 && occupied/stored > maxCompression && occupied > 1<<30 {
 		occupied = stored // cp and tar look for holes only in a file with fewer blocks than its size needs
 	}
-	if attr.Blocks = (occupied + 511) / 512; stat.Estimated {
-		return 0, err
+	attr.Blocks = (occupied + 511) / 512
+	if sizeKindOf(stat) != exactSize {
+		return 0, nil
 	}
-	return f.lifetime(node.Volatile()), err
+	return f.lifetime(node.Volatile()), nil
 }
 
 // enter tells the kernel of a name in a directory. Even if it fails, it has counted a lookup of out.NodeId.

@@ -28,11 +28,11 @@ type nodeName struct {
 
 type knownNode struct {
 	nodeName
-	node      tree.Node
-	lookups   uint64
-	bytes     int64
-	estimated bool // the kernel has been given a size that was
-	opened    bool
+	node    tree.Node
+	lookups uint64
+	bytes   int64
+	size    sizeKind
+	opened  bool
 }
 
 // nodeTable holds the nodes that the kernel knows, which would keep them for as long as the machine
@@ -105,15 +105,24 @@ func (t *nodeTable) update(number uint64, change func(*knownNode)) {
 	}
 }
 
-// measured notes whether the kernel is given an estimate of a node's size.
-func (t *nodeTable) measured(number uint64, estimated bool) {
-	t.update(number, func(known *knownNode) { known.estimated = known.estimated || estimated })
+// measured notes the kind of size that the kernel is told.
+func (t *nodeTable) measured(number uint64, size sizeKind) {
+	t.update(number, func(known *knownNode) { known.size = size })
 }
 
-// opened reports whether the kernel has ever had an estimate, and whether this is the first opening.
-func (t *nodeTable) opened(number uint64) (estimated, first bool) {
-	t.update(number, func(known *knownNode) { estimated, first, known.opened = known.estimated, !known.opened, true })
-	return estimated, first
+// reportedSize returns the kind of size that the kernel was last told.
+func (t *nodeTable) reportedSize(number uint64) (size sizeKind) {
+	t.update(number, func(known *knownNode) { size = known.size })
+	return size
+}
+
+// opened is reportedSize, and also reports whether this is the first opening.
+func (t *nodeTable) opened(number uint64) (size sizeKind, first bool) {
+	t.update(number, func(known *knownNode) {
+		size, first = known.size, !known.opened
+		known.opened = true
+	})
+	return size, first
 }
 
 func (t *nodeTable) forget(number, lookups uint64) {

@@ -2,7 +2,6 @@ package fs
 
 import (
 	"io/fs"
-	"slices"
 	"testing"
 	"testing/synctest"
 
@@ -55,19 +54,14 @@ func TestNodesWhoseInodesCollideStayApart(t *testing.T) {
 	}
 }
 
-func TestAnEstimatedSizeIsNotForgottenWhileTheKernelMayHaveIt(t *testing.T) {
+func TestAnOpeningKnowsWhatSizeTheKernelHas(t *testing.T) {
 	table := newNodeTable(nil, keptNodeBytes)
 	number := table.lookUp(nodeWithInode(7))
-	var got []bool
-	for i, estimated := range []bool{false, true, false} {
-		table.measured(number, estimated)
-		had, first := table.opened(number)
-		if got = append(got, had); first != (i == 0) {
-			t.Errorf("opening %d: first is %v", i, first)
+	for i, want := range []sizeKind{placeholderSize, upperBound, exactSize} {
+		table.measured(number, want)
+		if got, first := table.opened(number); got != want || first != (i == 0) {
+			t.Errorf("opening %d: the size is of kind %d, and first is %v", i, got, first)
 		}
-	}
-	if !slices.Equal(got, []bool{false, true, true}) {
-		t.Errorf("got %v", got)
 	}
 }
 

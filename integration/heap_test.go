@@ -2,11 +2,8 @@ package integration
 
 import (
 	"bytes"
-	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -84,33 +81,6 @@ for owner in "/", "/group", "/group/x":
 		wantPhrases(t, lenient, `"errors":[]`, `{"path":"`+owner+`","cause":"attribute note: `, "damaged")
 		if strict.status != 1 || strict.stdout != lenient || strings.Contains(lenient, "attribute sound") {
 			t.Errorf("%s: got %+v", owner, strict)
-		}
-	}
-}
-
-func TestSendfileGetsAllOfAFileWhoseSizeWasAnEstimate(t *testing.T) {
-	t.Parallel()
-	for _, last := range []int{12000, 10} {
-		s := newSandbox(t)
-		m := s.mount(s.fixture(`
-f = create()
-f["x"] = np.array([("a" * (40000 if i < 1200 else 10 * int(args[0])),) for i in range(1300)], [("s", h5py.string_dtype())])
-`, fmt.Sprint(last)))
-		want := int64(1200*40000 + 100*10*last + 1300*len(`{"s":""}`+"\n"))
-		if stat(t, m.path("x")).Size() == want {
-			t.Fatal("the size is no estimate")
-		}
-		from, err := syscall.Open(m.path("x"), syscall.O_CLOEXEC, 0) // os.Open would ask for the size again
-		must(t, err)
-		to, err := os.Create(filepath.Join(s.dir, "copy"))
-		must(t, err)
-		for sent := 1; sent > 0 && err == nil; {
-			sent, err = syscall.Sendfile(int(to.Fd()), from, nil, 1<<30)
-		}
-		_, _ = syscall.Close(from), to.Close()
-		must(t, err)
-		if got := stat(t, to.Name()).Size(); got != want {
-			t.Errorf("sendfile gave %d of %d bytes", got, want)
 		}
 	}
 }

@@ -141,8 +141,8 @@ func TestTextAndCSVAreTheSameFromCatAndAMount(t *testing.T) {
 	}
 
 	want := s.run("cat", source, "longer.csv")
-	if estimate := stat(t, m.path("longer.csv")).Size(); estimate < int64(len(want))/2 || !strings.HasSuffix(want, "\n2999998,0\n") {
-		t.Errorf("%d bytes are estimated as %d, and end in %q", len(want), estimate, want[len(want)-20:])
+	if bound := stat(t, m.path("longer.csv")).Size(); bound < int64(len(want)) || !strings.HasSuffix(want, "\n2999998,0\n") {
+		t.Errorf("%d bytes are given as %d, and end in %q", len(want), bound, want[len(want)-20:])
 	}
 	file := m.open("longer.csv", os.O_RDONLY)
 	if end, err := file.Seek(0, io.SeekEnd); end != int64(len(want)) {

@@ -29,17 +29,8 @@ func (e *Engine) Placements(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Sto
 
 var _, _ io.ReaderAt = (*Dataset)(nil), (*Stream)(nil)
 
-// Size is a complete Measure.
-func (d *Dataset) Size() (int64, error) {
-	size, _, err := d.Measure(d.engine.background(), true)
-	return size, err
-}
-
-// Estimate is Size with a bound on the work. It reports whether the result is exact.
-func (d *Dataset) Estimate() (size int64, exact bool) {
-	size, exact, _ = d.Measure(d.engine.background(), false)
-	return size, exact
-}
+// Size is Measure without a context.
+func (d *Dataset) Size() (int64, error) { return d.Measure(d.engine.background()) }
 
 // Offsets is OffsetsContext without a context.
 func (d *Dataset) Offsets() (positions *Dataset, longest int64, err error) {

@@ -34,19 +34,18 @@ func (d *Dataset) Continue(earlier *Dataset) {
 	}
 }
 
-// Measure returns the number of bytes served. Variable-length data must be read for that; unless
-// complete is set, the work has a bound, and the result may be an estimate.
-func (d *Dataset) Measure(ctx context.Context, complete bool) (size int64, exact bool, err error) {
+// Measure returns the number of bytes served. Variable-length data must be read for that.
+func (d *Dataset) Measure(ctx context.Context) (int64, error) {
 	if d.variable == nil {
-		return d.size, true, nil
+		return d.size, nil
 	}
-	return d.variable.Measure(ctx, complete)
+	return d.variable.Measure(ctx)
 }
 
 // OffsetsContext returns n+1 little-endian int64 positions in a dataset of n elements that differ
 // in size, and the size of the longest element.
 func (d *Dataset) OffsetsContext(ctx context.Context) (positions *Dataset, longest int64, err error) {
-	if _, _, err := d.Measure(ctx, true); err != nil {
+	if _, err := d.Measure(ctx); err != nil {
 		return nil, 0, err
 	}
 	positions = &Dataset{engine: d.engine}
@@ -68,7 +67,7 @@ func (d *Dataset) readAt(ctx context.Context, dst []byte, offset int64) (int, er
 	if offset < 0 {
 		return 0, fs.ErrInvalid
 	}
-	size, _, err := d.Measure(ctx, true)
+	size, err := d.Measure(ctx)
 	if err != nil {
 		return 0, err
 	}

@@ -18,7 +18,7 @@ type Stream struct {
 
 // StreamContext returns a new handle, which must be closed. It outlives ctx.
 func (d *Dataset) StreamContext(ctx context.Context) (*Stream, error) {
-	size, _, err := d.Measure(ctx, true)
+	size, err := d.Measure(ctx)
 	if err != nil {
 		return nil, err
 	}

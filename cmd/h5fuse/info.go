@@ -68,7 +68,7 @@ func info(ctx context.Context, t target, asJSON bool) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", t.path, err)
 		}
-		datasetRows(row, document, stat.Size)
+		datasetRows(row, document, stat)
 	} else if group, ok := t.node.(tree.Dir); ok {
 		members, err := tree.Entries(ctx, group)
 		if err != nil {
@@ -92,7 +92,7 @@ func shownValue(value []byte, problem string) string {
 	return cmp.Or(string(value), "unreadable: "+problem)
 }
 
-func datasetRows(row func(name, value string), document *tree.Document, size int64) {
+func datasetRows(row func(name, value string), document *tree.Document, stat tree.Stat) {
 	s := document.Summary
 	row("shape", shapeText(s.Shape))
 	var dimensions []string
@@ -111,7 +111,11 @@ func datasetRows(row func(name, value string), document *tree.Document, size int
 	} else if s.Sliced {
 		stored = ", of a dataset stored in "
 	}
-	row("size", bytesText(size)+stored+bytesText(s.StoredSize))
+	size := bytesText(stat.Size)
+	if stat.Unreadable != nil {
+		size = "unknown"
+	}
+	row("size", size+stored+bytesText(s.StoredSize))
 	row("layout", string(s.Layout))
 	if s.Chunks != nil {
 		row("chunks", dtype.Tuple(s.Chunks))

@@ -79,6 +79,9 @@ func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, sum
 				item.Summary, err = dataset.Summary(ctx)
 			}
 		}
+		if stat.Unreadable != nil {
+			item.Size = nil
+		}
 	}
 	if err == nil && f.attributes {
 		item.Attributes, item.AttributeErrors, err = tree.ListAttributes(ctx, node)
@@ -152,6 +155,10 @@ func (item listed) cells(label string) (cells []string) {
 		cells = []string{label + " -> " + item.Target}
 	case item.Kind == "group":
 		cells = []string{strings.TrimSuffix(label, "/") + "/"}
+	case item.Size == nil && item.Summary == nil:
+		cells = []string{label, "size unknown"}
+	case item.Size == nil:
+		cells = []string{label, shapeText(item.Shape), typeText(item.Summary), "size unknown", compressionText(item.Summary, 0)}
 	case item.Summary == nil:
 		cells = []string{label, bytesText(*item.Size)}
 	default:

@@ -11,7 +11,6 @@ import (
 
 	"h5fuse/internal/cf"
 	"h5fuse/internal/dtype"
-	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/view"
@@ -139,25 +138,28 @@ func (d *Dataset) flatSize() int64 {
 	return d.Count() * d.group.tree.engine.ElementBytes(&d.object)
 }
 
-// Stat implements Node. It may read part of a variable-length dataset.
+// Stat implements Node. It measures all of a variable-length dataset, since no part bounds the rest.
 func (d *Dataset) Stat(ctx context.Context) (Stat, error) {
-	stat := d.fileStat(0)
+	size, err := d.size(ctx)
+	stat := d.fileStat(size)
+	if err != nil {
+		stat, err = d.failedStat(err)
+	}
 	if d.slice == nil {
 		stat.Links = max(1, d.object.Links)
 	}
+	return stat, err
+}
+
+func (d *Dataset) size(ctx context.Context) (int64, error) {
 	if d.Measured() {
-		stat.Size = d.flatSize()
-		return stat, nil
+		return d.flatSize(), d.problem()
 	}
 	data, err := d.data(ctx)
-	exact := false
-	if err == nil {
-		stat.Size, exact, err = data.Measure(ctx, false)
+	if err != nil {
+		return 0, err
 	}
-	if stat.Estimated = !exact; fault.IsTransient(err) {
-		return Stat{}, err
-	}
-	return stat, nil // Open tells of damage
+	return data.Measure(ctx)
 }
 
 // Open implements File.

@@ -36,7 +36,7 @@ func measure(ctx context.Context, d *Dataset, earlier *measurement) (_ *measurem
 		m.data.Continue(earlier.data)
 		m.trustedUntil = earlier.trustedUntil
 	}
-	m.size, _, err = m.data.Measure(ctx, true)
+	m.size, err = m.data.Measure(ctx)
 	if took := time.Since(started); !m.continued && took > quickMeasure {
 		m.trustedUntil = started.Add(remeasureAfter * took)
 	}

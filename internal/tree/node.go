@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/fault"
 	"h5fuse/internal/source"
 	"h5fuse/internal/view"
 )
@@ -37,10 +38,14 @@ type Node interface {
 
 // Stat is what a node adds to its Origin.
 type Stat struct {
-	Mode      fs.FileMode
-	Size      int64
-	Estimated bool // the size is, until the file is opened
-	Links     uint32
+	Mode fs.FileMode
+	// Size is never less than Open gives, since many programs read no further.
+	Size int64
+	// UpperBound says that Size may be too large. It is exact once the file has been opened.
+	UpperBound bool
+	// Unreadable, unless nil, is why the file has no size. Size is then unreadableSize.
+	Unreadable error
+	Links      uint32
 }
 
 // Xattr is an extended attribute, or the reason why it has no value.
@@ -168,6 +173,20 @@ const ownerWrite = 0o200
 
 func (n *name) fileStat(size int64) Stat {
 	return Stat{Mode: n.origin.Mode & (0o444 | ownerWrite), Size: size, Links: 1}
+}
+
+// unreadableSize is not 0, because tar, rsync and Spark take an empty file's word for it, and never open it.
+const unreadableSize = 1
+
+// failedStat is for a file that could not be measured. Damage is left for Open to report, so that
+// the file can still be listed.
+func (n *name) failedStat(err error) (Stat, error) {
+	if fault.IsTransient(err) {
+		return Stat{}, err
+	}
+	stat := n.fileStat(unreadableSize)
+	stat.Unreadable = err
+	return stat, nil
 }
 
 // groupStat lets those enter who may read the file.

@@ -57,7 +57,25 @@ func (g paths) lookUp(ctx context.Context, name string) (Node, error) {
 			return nil, err
 		}
 	}
-	return g.tree.newView(ctx, g.at, base, baseName, format, func() (string, error) { return g.withTightSlices(ctx, baseName) })
+	node, err = g.tree.newView(ctx, g.at, base, baseName, format, func() (string, error) { return g.withTightSlices(ctx, baseName) })
+	if err == nil && g.listsView(ctx, baseName, format) {
+		markListed(node)
+	}
+	return node, err
+}
+
+// listsView reports whether withViews adds a view of a name. Slices, patterns and symlinks have none listed.
+func (g paths) listsView(ctx context.Context, baseName string, format *view.Format) bool {
+	group, isGroup := g.container.(*Group)
+	if !isGroup || !slices.Contains(g.tree.options.Show, format) {
+		return false
+	}
+	if baseName == "" {
+		return group.parent == nil
+	}
+	base, err := g.child(ctx, baseName)
+	_, isLink := base.(Link)
+	return err == nil && !isLink
 }
 
 func formatOf(name string) *view.Format { return view.Find(strings.TrimPrefix(path.Ext(name), ".")) }
@@ -173,6 +191,7 @@ func (g *Group) withViews(ctx context.Context, entries []Entry, names *names, pa
 			return
 		}
 		if node, err := g.tree.newView(ctx, &g.name, base, baseName, format, func() (string, error) { return baseName, nil }); err == nil {
+			markListed(node)
 			entries = append(entries, Entry{name, node})
 		} else if fault.IsTransient(err) {
 			passing = err

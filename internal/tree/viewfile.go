@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"sync/atomic"
 
-	"h5fuse/internal/fault"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/view"
 )
@@ -19,7 +18,9 @@ type viewFile struct {
 	isText bool
 	file   view.File
 	size   atomic.Int64
-	guess  keep.Once[int64]
+	// listed is true if --show lists the view. Stat must then be quick, and settles for an upper bound.
+	listed bool
+	bound  keep.Once[int64]
 }
 
 // tabled is a node that may be a table.
@@ -97,25 +98,32 @@ func (v *viewFile) Measured() bool    { return v.size.Load() != view.UnknownSize
 func (v *viewFile) Footprint() int64 { return v.name.Footprint() + 2*v.of.Footprint() }
 
 func (v *viewFile) Stat(ctx context.Context) (Stat, error) {
-	var guess int64
-	var err error
-	if !v.Measured() {
-		guess, err = v.guess.Get(ctx, v.estimate)
+	if v.Measured() {
+		return v.fileStat(v.size.Load()), nil
 	}
-	if fault.IsTransient(err) { // Open tells of damage
-		return Stat{}, err
-	} else if size := v.size.Load(); size != view.UnknownSize {
-		return v.fileStat(size), nil
+	bound, err := v.bound.Get(ctx, v.measure)
+	if v.Measured() {
+		return v.fileStat(v.size.Load()), nil
 	}
-	stat := v.fileStat(guess)
-	stat.Estimated = true
+	if err != nil {
+		return v.failedStat(err)
+	}
+	stat := v.fileStat(bound)
+	stat.UpperBound = true
 	return stat, nil
 }
 
-// estimate settles the size if that is cheap.
-func (v *viewFile) estimate(ctx context.Context) (int64, error) {
-	if v.file.Estimate != nil {
-		size, exact, err := v.file.Estimate(ctx)
+// markListed must come before any other use of a view.
+func markListed(node Node) {
+	if v, ok := node.(*viewFile); ok {
+		v.listed = true
+	}
+}
+
+// measure returns an upper bound, and stores the size if it is exact.
+func (v *viewFile) measure(ctx context.Context) (int64, error) {
+	if v.listed && v.file.Bound != nil {
+		size, exact, err := v.file.Bound(ctx)
 		if exact {
 			v.size.Store(size)
 		}

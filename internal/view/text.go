@@ -22,8 +22,6 @@ const (
 	maxBlockBytes = 8 << 20
 	// numberBytes is about what one takes as text.
 	numberBytes = 12
-	// A file of more than guessedBlocks has its size estimated from that many.
-	guessedBlocks = 4
 )
 
 var errChanged = fault.New(fault.Transient, "the rows have changed since the file was opened")
@@ -54,7 +52,7 @@ type textFile struct {
 
 func newTextFile(engine *mapper.Engine, table func(context.Context) (*Table, dialect, error)) File {
 	f := &textFile{engine: engine, table: table}
-	return File{Size: UnknownSize, Open: f.open, Estimate: f.estimate, Stream: f.stream}
+	return File{Size: UnknownSize, Open: f.open, Bound: f.bound, Stream: f.stream}
 }
 
 // rowsPerBlock is a power of two, and comes with about the memory that so many rows take.
@@ -142,37 +140,27 @@ func (f *textFile) stream(ctx context.Context, out io.Writer) error {
 }
 
 // measure gives where the first blocks start after the header, and where the last of those ends.
-func (f *textFile) measure(ctx context.Context, most int64) (starts []int64, t lineTable, err error) {
-	r := newReading(most > guessedBlocks)
-	defer r.Close()
-	if t, err = f.layOut(ctx, r); err != nil {
-		return nil, t, err
-	}
-	starts = []int64{0}
-	err = f.inOrder(ctx, t, r, min(t.blocks, most), func(text []byte) error {
+func (f *textFile) measure(ctx context.Context, t lineTable, r *reading, blocks int64) ([]int64, error) {
+	starts := []int64{0}
+	err := f.inOrder(ctx, t, r, blocks, func(text []byte) error {
 		starts = append(starts, starts[len(starts)-1]+int64(len(text)))
 		return nil
 	})
-	return starts, t, err
+	return starts, err
 }
 
-func (f *textFile) estimate(ctx context.Context) (size int64, exact bool, err error) {
-	starts, t, err := f.measure(ctx, guessedBlocks)
+func (f *textFile) measureAll(ctx context.Context) ([]int64, error) {
+	r := newReading(true)
+	defer r.Close()
+	t, err := f.layOut(ctx, r)
 	if err != nil {
-		return 0, false, err
+		return nil, err
 	}
-	size, exact = starts[len(starts)-1], t.blocks <= guessedBlocks
-	if !exact {
-		size = int64(min(math.MaxInt64/4, float64(size)*float64(t.Rows)/float64(guessedBlocks*t.perBlock)))
-	}
-	return int64(len(t.header)) + size, exact, nil
+	return f.measure(ctx, t, r, t.blocks)
 }
 
 func (f *textFile) open(ctx context.Context) (_ Content, err error) {
-	starts, err := f.starts.Get(ctx, func(ctx context.Context) ([]int64, error) {
-		starts, _, err := f.measure(ctx, math.MaxInt64)
-		return starts, err
-	})
+	starts, err := f.starts.Get(ctx, f.measureAll)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ import (
 const (
 	// A bad byte of text becomes U+FFFD, which takes three.
 	utf8Growth = 3
+	// A quote in CSV, or a newline in .txt, takes two bytes.
+	escapeGrowth = 2
 	// Categories or coordinates of up to wholeBytes are read once.
 	wholeBytes = 8 << 20
 	// sliceBytes is the bookkeeping of one text.
@@ -34,7 +36,9 @@ type extent struct {
 	typical, most int64 // bytes that are read and held
 	stride        int64 // of the elements that it is a part of
 	text          int64 // the most bytes of a text, as UTF-8
-	// textIn, unless nil, is a closer bound on the texts of some rows together.
+	// escaped is the most bytes of a text in CSV or .txt. There a byte may double, or else become U+FFFD.
+	escaped int64
+	// textIn, unless nil, is a closer bound on the texts of some rows together, as UTF-8 or escaped.
 	textIn func(*rows) (int64, error)
 	// dictionary, unless nil, has the text for each of the cells' codes.
 	dictionary [][]byte
@@ -130,7 +134,7 @@ type padded struct{ stored }
 
 func (p padded) extent(context.Context, *reading) (extent, error) {
 	size := int64(p.t.Size)
-	return extent{typical: size + sliceBytes, most: size + sliceBytes, stride: int64(p.stride), text: utf8Growth * size}, nil
+	return extent{typical: size + sliceBytes, most: size + sliceBytes, stride: int64(p.stride), text: utf8Growth * size, escaped: utf8Growth * size}, nil
 }
 
 func (p padded) read(r *rows) (cells, error) {
@@ -150,7 +154,7 @@ func (l lines) extent(ctx context.Context, r *reading) (extent, error) {
 	if err != nil {
 		return extent{}, err
 	}
-	return extent{typical: array.raw.Size()/max(1, l.of.Count()) + sliceBytes, most: array.longest + sliceBytes, text: utf8Growth * array.longest, textIn: func(r *rows) (int64, error) {
+	return extent{typical: array.raw.Size()/max(1, l.of.Count()) + sliceBytes, most: array.longest + sliceBytes, text: utf8Growth * array.longest, escaped: utf8Growth * array.longest, textIn: func(r *rows) (int64, error) {
 		var start, end [8]byte
 		if err := readFull(r.ctx, array.offsets, start[:], 8*r.first); err != nil {
 			return 0, err
@@ -195,7 +199,7 @@ func labelled(numbers Column, all []dtype.Label) Column {
 
 func (l labels) extent(ctx context.Context, r *reading) (extent, error) {
 	x, err := l.numbers.values.extent(ctx, r)
-	return extent{typical: l.longest + sliceBytes, most: l.longest + sliceBytes, stride: x.stride, text: l.longest}, err
+	return extent{typical: l.longest + sliceBytes, most: l.longest + sliceBytes, stride: x.stride, text: l.longest, escaped: escapeGrowth * l.longest}, err
 }
 
 func (l labels) read(r *rows) (cells, error) {
@@ -312,6 +316,7 @@ func (t *taken) extent(ctx context.Context, r *reading) (extent, error) {
 	for _, value := range all.texts {
 		x.text = max(x.text, int64(len(appendUTF8(nil, value))))
 	}
+	x.escaped = min(x.escaped, escapeGrowth*x.text)
 	return x, err
 }
 

@@ -86,8 +86,8 @@ const UnknownSize = -1
 type File struct {
 	Size int64
 	Open func(context.Context) (Content, error)
-	// Estimate, unless nil, guesses at a size that only rendering the whole would tell.
-	Estimate func(context.Context) (size int64, exact bool, err error)
+	// Bound, unless nil, gives an upper bound on a size that only rendering the whole would tell.
+	Bound func(context.Context) (size int64, exact bool, err error)
 	// Stream, unless nil, writes the content without learning its size first.
 	Stream func(context.Context, io.Writer) error
 }

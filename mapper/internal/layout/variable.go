@@ -22,9 +22,6 @@ const (
 	blockElements = 16 << 10
 	// lengthBatch stored lengths are fetched at a time.
 	lengthBatch = 64 << 10
-	// An estimate stops after so many elements, or so many bytes rendered from the heap.
-	estimateElements = 32 << 20
-	estimateBytes    = 32 << 20
 )
 
 // Variable is the store of elements that differ in size. They must be measured before they are read.
@@ -73,30 +70,27 @@ func (v *Variable) Continue(earlier *Variable) {
 	}
 }
 
-// Measure goes on to the end if complete is set. Otherwise it may stop early, and extrapolate.
-func (v *Variable) Measure(ctx context.Context, complete bool) (size int64, exact bool, err error) {
+// Measure returns the size of all elements together. After an error it goes on from where it stopped.
+func (v *Variable) Measure(ctx context.Context) (int64, error) {
 	if v.done.Load() {
-		return v.measured.offset, true, nil
+		return v.measured.offset, nil
 	}
 	select {
 	case v.measuring <- struct{}{}:
 		defer func() { <-v.measuring }()
 	case <-ctx.Done():
-		return 0, false, ctx.Err()
+		return 0, ctx.Err()
 	}
 	for v.measured.element < v.count {
-		if !complete && (v.measured.element >= estimateElements || !v.format.StoredLengths && v.measured.offset >= estimateBytes) {
-			return int64(min(hdf5.MaxBytes, float64(v.measured.offset)/float64(v.measured.element)*float64(v.count))), false, nil
-		}
 		if err := v.measureBatch(ctx); err != nil {
-			return 0, false, fmt.Errorf("elements from %d: %w", v.measured.element, err)
+			return 0, fmt.Errorf("elements from %d: %w", v.measured.element, err)
 		}
 	}
 	if !v.done.Load() {
 		v.blocks = append(v.blocks, v.measured)
 		v.done.Store(true)
 	}
-	return v.measured.offset, true, nil
+	return v.measured.offset, nil
 }
 
 func (v *Variable) measureBatch(ctx context.Context) error {
