@@ -48,6 +48,8 @@ type connection struct {
 	ended    chan struct{} // closed once the mount is gone
 	granted  uint64        // the capabilities that the kernel and we have agreed on
 
+	clearsPartialPages bool // whether the kernel does, when it stores them
+
 	end          sync.Once
 	listeners    atomic.Int32 // that are not handling a request
 	watching     atomic.Bool
@@ -57,6 +59,7 @@ type connection struct {
 
 func newConnection(device int, read func(*fuse.ReadIn), protocol *fuse.ProtocolServer) *connection {
 	c := &connection{device: os.NewFile(uintptr(device), "/dev/fuse"), read: read, protocol: protocol, tasks: task.NewGroup(), ended: make(chan struct{})}
+	c.clearsPartialPages = clearsPartialPages(kernelRelease())
 	c.raw, _ = c.device.SyscallConn() // it fails only for a nil file
 	c.replyBuffers.New = func() any { return new([]byte) }
 	return c
@@ -167,11 +170,6 @@ func (c *connection) message(request uint64, status fuse.Status, parts ...[]byte
 		header.Length += uint32(len(part))
 	}
 	return c.send(bytesOf(header), parts...)
-}
-
-// store puts bytes in a file's page cache, and makes it long enough to hold them.
-func (c *connection) store(node uint64, offset int64, data []byte) error {
-	return c.message(0, fuse.NOTIFY_STORE_CACHE, bytesOf(&fuse.NotifyStoreOut{Nodeid: node, Offset: uint64(offset), Size: uint32(len(data))}), data)
 }
 
 // dropNodes asks the kernel to forget those of the nodes that nobody is using.

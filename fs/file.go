@@ -72,11 +72,11 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 // left for its read to meet.
 func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content view.Content) {
 	size := content.Size()
-	if size == 0 || size > smallFileBytes || f.smallFilesRead.Load() < manySmallFiles {
+	if size == 0 || size > smallFileBytes || f.smallFilesRead.Load() < manySmallFiles || !f.kernel.canStore(size) {
 		return
 	}
 	data := make([]byte, size)
-	if n, _ := content.ReadAtContext(ctx, data, 0); n == len(data) && f.kernel.store(number, 0, data) == nil {
+	if n, _ := content.ReadAtContext(ctx, data, 0); n == len(data) && f.kernel.store(number, data) == nil {
 		f.reads.Add(1)
 		f.bytesRead.Add(size)
 	}

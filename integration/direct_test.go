@@ -56,7 +56,7 @@ func TestAfterManySmallFilesTheNextComeWithTheirOpening(t *testing.T) {
 f = create()
 for i in range(100):
     f[f"d{i}"] = noise(1 + 70 * i)
-f["last"] = noise(1500)
+f["last"] = noise(4096)  # whole pages, which every kernel is sent
 damage_chunk(f.create_dataset("bad", data=noise(100), fletcher32=True), (0,))
 `)
 	names := []string{"last"}
@@ -69,9 +69,9 @@ damage_chunk(f.create_dataset("bad", data=noise(100), fletcher32=True), (0,))
 	}
 	before, last := m.status().BytesRead, m.open("last", os.O_RDONLY)
 	sent := m.status().BytesRead - before
-	sameRange(t, last, want["last"], 0, 8000)
-	if total := m.status().BytesRead - before; sent != 6000 || total != 6000 {
-		t.Errorf("of 6000 bytes, %d were sent at the opening and %d in all", sent, total)
+	sameRange(t, last, want["last"], 0, 20000)
+	if total := m.status().BytesRead - before; sent != 16384 || total != 16384 {
+		t.Errorf("of 16384 bytes, %d were sent at the opening and %d in all", sent, total)
 	}
 	_, err := m.open("bad", os.O_RDONLY).Read(make([]byte, 1))
 	wantErrno(t, "a damaged one", err, unix.EIO)

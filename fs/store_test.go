@@ -1,0 +1,54 @@
+package fs
+
+import (
+	"context"
+	"os"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"h5fuse/internal/view"
+)
+
+func TestOnlyAKernelWithTheFixIsTrustedWithPartialPages(t *testing.T) {
+	for release, want := range map[string]bool{
+		"6.11.0": true, "6.12.38+deb13-amd64": true, "7.0.1": true, "6.6.48": true, "6.1.107": true, "5.15.167.4-microsoft-standard-WSL2": true,
+		"6.10.6": false, "6.8.0-60-generic": false, "6.6.47": false, "6.1.0-37-amd64": false, "5.14.0-570.el9.x86_64": false, "4.18.0": false, "": false,
+	} {
+		if got := clearsPartialPages(release); got != want {
+			t.Errorf("%q: got %v", release, got)
+		}
+	}
+}
+
+// sendsWithOpening reports whether a kernel is sent a small file, after many others.
+func sendsWithOpening(t *testing.T, release string, size int) bool {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = unix.Close(pair[0]) }()
+	f := &fileSystem{kernel: newConnection(pair[1], nil, nil)}
+	defer f.kernel.close()
+	f.kernel.clearsPartialPages = clearsPartialPages(release)
+	f.smallFilesRead.Store(manySmallFiles)
+	f.sendIfSmall(context.Background(), 2, view.Literal(make([]byte, size)))
+	received, _, _ := unix.Recvfrom(pair[0], make([]byte, 2*smallFileBytes), unix.MSG_DONTWAIT)
+	return received > size
+}
+
+func TestAnOldKernelIsNeverSentPartOfAPage(t *testing.T) {
+	const old, current = "6.8.0", "6.12.0"
+	page := os.Getpagesize()
+	for _, size := range []int{1, 1000, page + 1} {
+		if sendsWithOpening(t, old, size) {
+			t.Errorf("an old kernel was sent %d bytes", size)
+		}
+	}
+	if !sendsWithOpening(t, current, 1000) {
+		t.Error("a current kernel was not sent a small file")
+	}
+	if page <= smallFileBytes && !sendsWithOpening(t, old, page) {
+		t.Error("an old kernel was not sent a whole page")
+	}
+}
