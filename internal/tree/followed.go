@@ -178,8 +178,7 @@ func (g *followedGroup) Xattrs(ctx context.Context, detail Detail) ([]Xattr, err
 // followedDataset is a whole dataset, which grows.
 type followedDataset struct {
 	name
-	seen     atomic.Pointer[Dataset]
-	measured atomic.Pointer[measurement] // of variable-length data
+	seen atomic.Pointer[Dataset]
 }
 
 func (d *followedDataset) Type() fs.FileMode    { return 0 }
@@ -204,17 +203,8 @@ func (d *followedDataset) Stat(ctx context.Context) (Stat, error) {
 	latest, err := d.latest(ctx, source.PollInterval)
 	if err != nil {
 		return Stat{}, err
-	} else if latest.Measured() || !latest.group.follower().Any(source.Activity.IsBusy) {
-		return latest.Stat(ctx)
 	}
-	now := d.measured.Load()
-	if now == nil || now.dataset.id != latest.id || now.continued && !now.isTrusted() {
-		if now, err = measure(ctx, latest, now); err != nil {
-			return latest.Stat(ctx)
-		}
-		d.measured.Store(now)
-	}
-	return latest.fileStat(now.size), nil
+	return latest.Stat(ctx)
 }
 
 func (d *followedDataset) Xattrs(ctx context.Context, detail Detail) ([]Xattr, error) {

@@ -80,6 +80,15 @@ func (c *liveContent) openVersion(ctx context.Context, whole *Dataset, earlier *
 func (c *liveContent) refresh(ctx context.Context, maxAge time.Duration, startsAgain, measureAnew bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	err := c.moveOn(ctx, maxAge, startsAgain, measureAnew)
+	if errors.Is(err, errOverwritten) && maxAge > 0 {
+		// A shape is read when it is first needed, so a later version may have read it before ours did.
+		return c.moveOn(ctx, 0, startsAgain, measureAnew)
+	}
+	return err
+}
+
+func (c *liveContent) moveOn(ctx context.Context, maxAge time.Duration, startsAgain, measureAnew bool) error {
 	old := c.now.dataset
 	latest, err := old.latest(ctx, maxAge)
 	if err != nil {
