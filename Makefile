@@ -25,7 +25,7 @@ SOURCES := go.mod go.sum $(shell find * -name '*.[ch]' -o -name '*.go' ! -name '
 
 export CGO_ENABLED := 1
 
-.PHONY: build install uninstall dist deb tarball test-install demo test bench build-hdf5-2 test-hdf5-2 lint clean
+.PHONY: build install uninstall dist deb tarball test-install demo test bench lint clean
 
 build:
 	scripts/build $(HDF5) $(BINARY) '$(VERSION)'
@@ -91,13 +91,6 @@ bench: build
 	@scripts/install-packages bench
 	@prefix=$$(scripts/conda-env bench 'python>=3.12' h5py hdf5plugin numpy matplotlib-base fsspec aiohttp requests zarr pandas python-duckdb xarray netcdf4 h5netcdf dask-core) && \
 		$(WITH_HDF5) "$$prefix/bin/python" -m bench $(BINARY) $(BENCH)
-
-build-hdf5-2:
-	$(MAKE) build HDF5=conda BINARY=bin/hdf5-2/h5fuse
-	bin/hdf5-2/h5fuse --version | grep -F '(libhdf5 2.'
-
-test-hdf5-2: build-hdf5-2
-	$(MAKE) test HDF5=conda
 
 lint:
 	@scripts/install-packages $(BUILD_PACKAGES)

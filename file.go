@@ -75,7 +75,7 @@ func (f *File) ReadAt(dst []byte, offset int64) (n int, err error) {
 			return fs.ErrInvalid
 		}
 		if want := max(0, min(int64(len(dst)), f.content.Size()-offset)); want > 0 {
-			if n, err = f.content.ReadAtContext(ctx, dst[:want], offset); int64(n) < want {
+			if n, err = f.content.ReadAt(ctx, dst[:want], offset); int64(n) < want {
 				return err
 			}
 		}

@@ -16,7 +16,7 @@ import (
 func filledEntry(t *testing.T) *Entry {
 	c := New(8 * mib)
 	t.Cleanup(c.Close)
-	entry, err := c.Obtain(Key{}, 2*mib+1001)
+	entry, err := c.Obtain(Key{}, 2*mib+1001, Traits{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -103,9 +103,6 @@ func (c *Cache) Find(key Key) *Entry {
 	return nil
 }
 
-// Obtain is Find, but makes an entry of size bytes with no part loaded if there is none.
-func (c *Cache) Obtain(key Key, size int) (*Entry, error) { return c.ObtainAs(key, size, Traits{}) }
-
 // Traits tell the cache when it may let go of an entry.
 type Traits struct {
 	// Padding is the bytes that no reader will want.
@@ -116,8 +113,8 @@ type Traits struct {
 	Fleeting bool
 }
 
-// ObtainAs is Obtain for an entry with traits.
-func (c *Cache) ObtainAs(key Key, size int, traits Traits) (*Entry, error) {
+// Obtain is Find, but makes an entry of size bytes with no part loaded if there is none.
+func (c *Cache) Obtain(key Key, size int, traits Traits) (*Entry, error) {
 	c.mu.Lock()
 	defer c.unlockAndUnmap()
 	if entry := c.Find(key); entry != nil {

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 
 // load fills an entry with its index, and reports whether it had to.
 func load(t testing.TB, c *Cache, index int64, size, bytesRead int) (loaded bool) {
-	entry, err := c.Obtain(Key{Index: index}, size)
+	entry, err := c.Obtain(Key{Index: index}, size, Traits{})
 	if err != nil {
 		t.Error(err)
 		return false
@@ -37,7 +37,7 @@ func load(t testing.TB, c *Cache, index int64, size, bytesRead int) (loaded bool
 		data[0], data[size-1], loaded = byte(index), byte(index), true
 		entry.Finish(claimed, nil)
 	}
-	if err := entry.Wait(1); err != nil || data[0] != byte(index) || data[size-1] != byte(index) {
+	if err := entry.Wait(t.Context(), 1); err != nil || data[0] != byte(index) || data[size-1] != byte(index) {
 		t.Errorf("entry %d holds %d and %d: %v", index, data[0], data[size-1], err)
 	}
 	return loaded
@@ -46,7 +46,7 @@ func load(t testing.TB, c *Cache, index int64, size, bytesRead int) (loaded bool
 func TestManyWaitersCauseOneLoadEvenPastTheBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := New(1)
-		entry, err := c.Obtain(Key{Index: 7}, testEntry)
+		entry, err := c.Obtain(Key{Index: 7}, testEntry, Traits{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -76,14 +76,14 @@ func TestAWaiterCanLeaveAndCloseSparesWhatIsInUse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := New(4 * testEntry)
 		load(t, c, 1, testEntry, 1)
-		entry, err := c.Obtain(Key{}, testEntry)
+		entry, err := c.Obtain(Key{}, testEntry, Traits{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		entry.Claim(1)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if err := entry.WaitContext(ctx, 1); !errors.Is(err, context.DeadlineExceeded) {
+		if err := entry.Wait(ctx, 1); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("the wait ended with %v", err)
 		}
 		c.Close()
@@ -96,13 +96,13 @@ func TestAWaiterCanLeaveAndCloseSparesWhatIsInUse(t *testing.T) {
 }
 
 func TestAFailedPartSpoilsNoOtherAndIsTriedAgain(t *testing.T) {
-	entry, err := New(testEntry).Obtain(Key{}, 2)
+	entry, err := New(testEntry).Obtain(Key{}, 2, Traits{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	broken := errors.New("broken")
 	entry.Finish(entry.Claim(0b11), map[int]error{1: broken})
-	if good, bad := entry.Wait(0b01), entry.Wait(0b11); good != nil || !errors.Is(bad, broken) {
+	if good, bad := entry.Wait(t.Context(), 0b01), entry.Wait(t.Context(), 0b11); good != nil || !errors.Is(bad, broken) {
 		t.Errorf("got %v and %v", good, bad)
 	}
 	if again := entry.Claim(0b11); again != 0b10 {

@@ -108,10 +108,8 @@ func (e *Entry) Finish(claimed Parts, failures map[int]error) {
 }
 
 // Wait waits for parts that were expected or claimed, and returns the error of the first that failed.
-func (e *Entry) Wait(parts Parts) error { return e.WaitContext(context.Background(), parts) }
-
-// WaitContext is Wait until ctx ends. The load goes on.
-func (e *Entry) WaitContext(ctx context.Context, parts Parts) error {
+// The load goes on even if ctx ends.
+func (e *Entry) Wait(ctx context.Context, parts Parts) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.loading&parts != 0 {

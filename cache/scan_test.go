@@ -8,7 +8,7 @@ const mib = 1 << 20
 func scanEntries(t *testing.T, c *Cache, count int64, traits Traits) (loads int, absence int64) {
 	t.Helper()
 	for index := range count {
-		entry, err := c.ObtainAs(Key{Index: index}, mib, traits)
+		entry, err := c.Obtain(Key{Index: index}, mib, traits)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -125,12 +125,7 @@ func (s *Spill) put(key Key, store func(*Block)) {
 
 // Read fills dst from offset in a block. If the block is absent, load must pass it to keep or fail;
 // other readers of the block wait for that.
-func (s *Spill) Read(key Key, dst []byte, offset int64, load func(keep func(block []byte)) error) error {
-	return s.ReadContext(context.Background(), key, dst, offset, load)
-}
-
-// ReadContext is Read, but waits for another's load only until ctx ends.
-func (s *Spill) ReadContext(ctx context.Context, key Key, dst []byte, offset int64, load func(keep func(block []byte)) error) error {
+func (s *Spill) Read(ctx context.Context, key Key, dst []byte, offset int64, load func(keep func(block []byte)) error) error {
 	b, absent, err := s.Obtain(ctx, key)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ func blockContent(index int64, size int) []byte {
 func readSpilled(t *testing.T, s *Spill, index int64, content []byte, offset, length int) (loaded bool) {
 	t.Helper()
 	got := make([]byte, length)
-	err := s.Read(Key{Index: index}, got, int64(offset), func(keep func([]byte)) error {
+	err := s.Read(t.Context(), Key{Index: index}, got, int64(offset), func(keep func([]byte)) error {
 		loaded = true
 		keep(content)
 		return nil
@@ -122,7 +122,7 @@ func TestASpillWithoutAFileStillServes(t *testing.T) {
 
 func TestAFailedSpillLoadIsTriedAgain(t *testing.T) {
 	s, failure := NewSpill(only(t.TempDir()), 1<<20), errors.New("damaged")
-	if err := s.Read(Key{}, make([]byte, 1), 0, func(func([]byte)) error { return failure }); !errors.Is(err, failure) {
+	if err := s.Read(t.Context(), Key{}, make([]byte, 1), 0, func(func([]byte)) error { return failure }); !errors.Is(err, failure) {
 		t.Errorf("got %v, want the loader's error", err)
 	}
 	if !readSpilled(t, s, 0, blockContent(0, 100), 10, 10) {

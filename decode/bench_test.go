@@ -35,7 +35,7 @@ func BenchmarkDecode(b *testing.B) {
 			var w Worker
 			p, stored := NewPipeline(c.filters, n), encode(signal(n), c.filters...)
 			dst, scratch := make([]byte, n), make([]byte, p.ScratchBytes())
-			measure(b, fmt.Sprintf("%s/%dKiB", c.name, n>>10), n, func() { must(0, w.Decode(p, dst, stored, scratch, 0)) })
+			measure(b, fmt.Sprintf("%s/%dKiB", c.name, n>>10), n, func() { must(0, w.Decode(p, dst, stored, scratch, 0, p.chunkBytes)) })
 		}
 	}
 }

@@ -151,7 +151,7 @@ func decodeFenced(t rapid.TB, w *Worker, p *Pipeline, src []byte, mask uint32) (
 	dst, dstIntact := fenced(p.chunkBytes)
 	scratch, scratchIntact := fenced(p.ScratchBytes())
 	original := slices.Clone(src)
-	err := w.Decode(p, dst, src, scratch, mask)
+	err := w.Decode(p, dst, src, scratch, mask, p.chunkBytes)
 	if !dstIntact() || !scratchIntact() || !bytes.Equal(src, original) {
 		t.Fatal("Decode wrote outside dst and scratch")
 	}

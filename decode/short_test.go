@@ -25,14 +25,14 @@ func TestAChunkMayStopOnlyAfterWhatIsNeeded(t *testing.T) {
 		dst, intact := fenced(p.chunkBytes)
 		scratch, _ := fenced(p.ScratchBytes())
 
-		err := w.DecodeAtLeast(p, dst, stored, scratch, 0, rapid.IntRange(0, len(data)).Draw(t, "needed"))
+		err := w.Decode(p, dst, stored, scratch, 0, rapid.IntRange(0, len(data)).Draw(t, "needed"))
 		if err != nil || !intact() || !bytes.Equal(dst[:len(data)], data) || !bytes.Equal(dst[len(data):], make([]byte, missing)) {
 			t.Fatalf("wrong bytes or error %v", err)
 		}
-		if err := w.DecodeAtLeast(p, dst, stored, scratch, 0, len(data)+1); !errors.Is(err, errTooShort) {
+		if err := w.Decode(p, dst, stored, scratch, 0, len(data)+1); !errors.Is(err, errTooShort) {
 			t.Fatalf("one byte is missing: %v", err)
 		}
-		if err := w.Decode(p, dst, stored, scratch, 0); !errors.Is(err, errTooShort) {
+		if err := w.Decode(p, dst, stored, scratch, 0, p.chunkBytes); !errors.Is(err, errTooShort) {
 			t.Fatalf("the whole chunk is needed: %v", err)
 		}
 	})

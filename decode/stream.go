@@ -68,7 +68,7 @@ func sumBytes(present bool) int64 {
 // ExpandedBytes is the most that Expand writes.
 func (s *Stream) ExpandedBytes() int64 { return s.chunkBytes + sumBytes(s.innerSum) }
 
-// Expand returns how much it wrote, once every checksum is right. Like DecodeAtLeast, it lets the
+// Expand returns how much it wrote, once every checksum is right. Like Decode, it lets the
 // chunk end after the needed bytes. Errors of src and dst come back as they are.
 func (s *Stream) Expand(dst interface {
 	io.ReaderAt

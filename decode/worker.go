@@ -21,14 +21,10 @@ type Worker struct {
 // Decode undoes the filters of p that mask does not skip. It fills all of dst,
 // which must be one chunk long, or fails and leaves dst undefined. scratch holds
 // at least p.ScratchBytes(). src is not modified. The three must not overlap.
-func (w *Worker) Decode(p *Pipeline, dst, src, scratch []byte, mask uint32) error {
-	return w.DecodeAtLeast(p, dst, src, scratch, mask, p.chunkBytes)
-}
-
-// DecodeAtLeast is Decode for a chunk of which only the first needed bytes lie
-// inside its dataset. The writer may have left out any of the rest, and what it
-// left out becomes zeros.
-func (w *Worker) DecodeAtLeast(p *Pipeline, dst, src, scratch []byte, mask uint32, needed int) error {
+//
+// Only the first needed bytes of the chunk lie inside its dataset. The writer may
+// have left out any of the rest, and what it left out becomes zeros.
+func (w *Worker) Decode(p *Pipeline, dst, src, scratch []byte, mask uint32, needed int) error {
 	if len(dst) != p.chunkBytes {
 		return fmt.Errorf("output buffer has %d bytes for a chunk of %d", len(dst), p.chunkBytes)
 	}

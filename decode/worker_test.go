@@ -143,7 +143,7 @@ func TestWrongBuffersAreRefused(t *testing.T) {
 	filters := []Filter{shuffleFilter(4), deflateFilter}
 	p, stored := NewPipeline(filters, 64), encode(signal(64), filters...)
 	for _, sizes := range [][2]int{{63, 64}, {65, 64}, {64, 63}} {
-		if new(Worker).Decode(p, make([]byte, sizes[0]), stored, make([]byte, sizes[1]), 0) == nil {
+		if new(Worker).Decode(p, make([]byte, sizes[0]), stored, make([]byte, sizes[1]), 0, p.chunkBytes) == nil {
 			t.Errorf("accepted dst and scratch of %v bytes", sizes)
 		}
 	}
@@ -175,7 +175,7 @@ func TestDecodeLeavesNoGarbage(t *testing.T) {
 	dst, scratch := make([]byte, len(data)), make([]byte, p.ScratchBytes())
 	var w Worker
 	for mask, stored := range [][]byte{encode(data, filters...), encode(data, filters[1:]...)} {
-		if n := testing.AllocsPerRun(20, func() { must(0, w.Decode(p, dst, stored, scratch, uint32(mask))) }); n != 0 {
+		if n := testing.AllocsPerRun(20, func() { must(0, w.Decode(p, dst, stored, scratch, uint32(mask), p.chunkBytes)) }); n != 0 {
 			t.Errorf("mask %d: %v allocations a chunk", mask, n)
 		}
 	}
@@ -192,7 +192,7 @@ func TestWorkersShareAPipeline(t *testing.T) {
 			var w Worker
 			dst, scratch := make([]byte, len(data)), make([]byte, p.ScratchBytes())
 			for range 50 {
-				if err := w.Decode(p, dst, stored, scratch, 1<<skipped-1); err != nil || !bytes.Equal(dst, data) {
+				if err := w.Decode(p, dst, stored, scratch, 1<<skipped-1, p.chunkBytes); err != nil || !bytes.Equal(dst, data) {
 					t.Errorf("wrong bytes or error %v", err)
 				}
 			}

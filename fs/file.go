@@ -76,7 +76,7 @@ func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content vie
 		return
 	}
 	data := make([]byte, size)
-	if n, _ := content.ReadAtContext(ctx, data, 0); n == len(data) && f.kernel.store(number, data) == nil {
+	if n, _ := content.ReadAt(ctx, data, 0); n == len(data) && f.kernel.store(number, data) == nil {
 		f.reads.Add(1)
 		f.bytesRead.Add(size)
 	}
@@ -112,7 +112,7 @@ func (f *fileSystem) read(in *fuse.ReadIn) {
 				return err
 			}
 			// The kernel takes a short reply for the end of the file, so a partial failure is a failure.
-			n, err := file.content.ReadAtContext(ctx, data, offset)
+			n, err := file.content.ReadAt(ctx, data, offset)
 			if size = int64(n); n < len(data) && (!f.options.Follow || !errors.Is(err, io.EOF)) {
 				return err
 			}
@@ -138,7 +138,7 @@ func (f *fileSystem) read(in *fuse.ReadIn) {
 func (f *fileSystem) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
 	file, atEnd := f.files.get(in.Fh), false
 	status := f.do(&in.InHeader, file.node.Path, func(ctx context.Context) error {
-		offset, err := file.content.SeekContext(ctx, int64(in.Offset), in.Whence == unix.SEEK_DATA)
+		offset, err := file.content.Seek(ctx, int64(in.Offset), in.Whence == unix.SEEK_DATA)
 		if out.Offset, atEnd = uint64(offset), errors.Is(err, io.EOF); atEnd {
 			return nil
 		}

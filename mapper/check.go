@@ -23,9 +23,9 @@ type Finding struct {
 	Err   error
 }
 
-// CheckContext decodes all that is stored of a dataset, in parallel and without keeping it. It tells
+// Check decodes all that is stored of a dataset, in parallel and without keeping it. It tells
 // progress of each share of the work that is done, and found of each fault; calls do not overlap.
-func (e *Engine) CheckContext(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, progress func(share float64), found func(Finding)) {
+func (e *Engine) Check(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, progress func(share float64), found func(Finding)) {
 	var mu sync.Mutex
 	advance := func(share float64) {
 		mu.Lock()
@@ -53,11 +53,11 @@ func (e *Engine) CheckContext(ctx context.Context, ref hdf5.Ref, object *hdf5.Ob
 
 // readThrough reports each distinct error once.
 func (e *Engine) readThrough(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, advance func(float64), report func([]int64, error)) error {
-	d, err := e.OpenContext(ctx, ref, object, Part{})
+	d, err := e.Open(ctx, ref, object, Part{})
 	if err != nil {
 		return err
 	}
-	stream, err := d.StreamContext(ctx)
+	stream, err := d.Stream(ctx)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (e *Engine) readThrough(ctx context.Context, ref hdf5.Ref, object *hdf5.Obj
 	readers := task.Fan{Spare: make(task.Spare, e.options.Workers)}
 	var seen sync.Map
 	for done := int64(0); done < stream.size && readers.Err() == nil; {
-		start, err := stream.SeekContext(ctx, done, true)
+		start, err := stream.Seek(ctx, done, true)
 		if errors.Is(err, io.EOF) {
 			start = stream.size
 		} else if err != nil {
@@ -75,7 +75,7 @@ func (e *Engine) readThrough(ctx context.Context, ref hdf5.Ref, object *hdf5.Obj
 		share := float64(start+size-done) / float64(stream.size)
 		readers.Go(func() error {
 			return e.env.Scratch.With(ctx, size, func(ctx context.Context, buffer []byte) error {
-				_, err := stream.ReadAtContext(ctx, buffer, start)
+				_, err := stream.ReadAt(ctx, buffer, start)
 				if errors.Is(err, source.ErrTruncated) && d.variable == nil && object.Offset > 0 {
 					err = fmt.Errorf("%w: the dataset ends past the end of the file", source.ErrTruncated)
 				}

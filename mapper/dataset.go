@@ -42,9 +42,9 @@ func (d *Dataset) Measure(ctx context.Context) (int64, error) {
 	return d.variable.Measure(ctx)
 }
 
-// OffsetsContext returns n+1 little-endian int64 positions in a dataset of n elements that differ
+// Offsets returns n+1 little-endian int64 positions in a dataset of n elements that differ
 // in size, and the size of the longest element.
-func (d *Dataset) OffsetsContext(ctx context.Context) (positions *Dataset, longest int64, err error) {
+func (d *Dataset) Offsets(ctx context.Context) (positions *Dataset, longest int64, err error) {
 	if _, err := d.Measure(ctx); err != nil {
 		return nil, 0, err
 	}

@@ -85,7 +85,7 @@ type Blocks = layout.Blocks
 
 // Compute returns a stream that caches blocks, and renders them on every core. It must be closed.
 func (e *Engine) Compute(ctx context.Context, blocks Blocks) (*Stream, error) {
-	return (&Dataset{engine: e, store: e.env.Computed(blocks), size: blocks.Start(blocks.Count)}).StreamContext(ctx)
+	return (&Dataset{engine: e, store: e.env.Computed(blocks), size: blocks.Start(blocks.Count)}).Stream(ctx)
 }
 
 // Workers is the number of chunks that are decoded at once.

@@ -3,8 +3,8 @@ package mapper
 import (
 	"bytes"
 	"context"
-	"io"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -53,11 +53,11 @@ func (f *fixture) open(addr uint64, ranges ...Range) *Stream {
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	dataset, err := f.engine.Open(ref, &object, ranges)
+	dataset, err := f.engine.Open(f.t.Context(), ref, &object, Part{Ranges: ranges})
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	stream, err := dataset.Stream()
+	stream, err := dataset.Stream(f.t.Context())
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -68,11 +68,15 @@ func (f *fixture) open(addr uint64, ranges ...Range) *Stream {
 // scan reads a stream through as the kernel would, and compares it.
 func (f *fixture) scan(stream *Stream, want []byte) {
 	f.t.Helper()
-	var got bytes.Buffer
-	if _, err := io.CopyBuffer(struct{ io.Writer }{&got}, io.NewSectionReader(stream, 0, stream.Size()), make([]byte, 128<<10)); err != nil {
-		f.t.Fatal(err)
-	} else if !bytes.Equal(got.Bytes(), want) {
-		f.t.Fatalf("the %d bytes read differ from the %d written", got.Len(), len(want))
+	got, offset := make([]byte, stream.Size()), int64(0)
+	for part := range slices.Chunk(got, 128<<10) {
+		if _, err := stream.ReadAt(f.t.Context(), part, offset); err != nil {
+			f.t.Fatal(err)
+		}
+		offset += int64(len(part))
+	}
+	if !bytes.Equal(got, want) {
+		f.t.Fatalf("the %d bytes read differ from the %d written", len(got), len(want))
 	}
 }
 

@@ -28,16 +28,16 @@ func TestSeekingAgreesWithTheBytes(t *testing.T) {
 		}
 		stream := f.open(addr)
 		written := make([]byte, stream.Size(), stream.Size()+1)
-		if _, err := stream.ReadAt(written, 0); err != nil {
+		if _, err := stream.ReadAt(t.Context(), written, 0); err != nil {
 			t.Fatal(err)
 		}
 		written = append(written, 0) // the end is a hole
 		for offset := range stream.Size() {
 			distance := int64(slices.Index(written[offset:], 1))
-			if got, err := stream.SeekData(offset); distance < 0 && !errors.Is(err, io.EOF) || distance >= 0 && got != offset+distance {
+			if got, err := stream.Seek(t.Context(), offset, true); distance < 0 && !errors.Is(err, io.EOF) || distance >= 0 && got != offset+distance {
 				t.Fatalf("%v in chunks of %v: data from %d is %d away, not at %d (%v)", shape, chunk, offset, distance, got, err)
 			}
-			if got, err := stream.SeekHole(offset); got != offset+int64(slices.Index(written[offset:], 0)) {
+			if got, err := stream.Seek(t.Context(), offset, false); got != offset+int64(slices.Index(written[offset:], 0)) {
 				t.Fatalf("%v in chunks of %v: a hole from %d is not at %d (%v)", shape, chunk, offset, got, err)
 			}
 		}
@@ -53,15 +53,15 @@ func TestSeekingCostsWhatTheWrittenChunksCost(t *testing.T) {
 	}
 	stream, offset := f.open(addr), int64(0)
 	for i := range int64(written) {
-		start, err := stream.SeekData(offset)
+		start, err := stream.Seek(t.Context(), offset, true)
 		if err == nil {
-			offset, err = stream.SeekHole(start)
+			offset, err = stream.Seek(t.Context(), start, false)
 		}
 		if err != nil || start != (i+1)*apart*chunk || offset != start+chunk {
 			t.Fatalf("data %d lies from %d to %d (%v)", i, start, offset, err)
 		}
 	}
-	if _, err := stream.SeekData(offset); !errors.Is(err, io.EOF) {
+	if _, err := stream.Seek(t.Context(), offset, true); !errors.Is(err, io.EOF) {
 		t.Errorf("past the last chunk: %v", err)
 	}
 	if calls := f.Calls("Locate") + f.Calls("Written"); calls > 2*written {

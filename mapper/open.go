@@ -41,8 +41,8 @@ type Part struct {
 	Version [2]uint64
 }
 
-// OpenContext prepares a part of a dataset for reading. The result outlives ctx.
-func (e *Engine) OpenContext(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, part Part) (_ *Dataset, err error) {
+// Open prepares a part of a dataset for reading. The result outlives ctx.
+func (e *Engine) Open(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, part Part) (_ *Dataset, err error) {
 	d, c := &Dataset{engine: e}, &chooser{Engine: e, ref: ref, object: object, version: part.Version}
 	if !slices.Equal(part.Ranges, geometry.Whole(object.Shape)) {
 		c.ranges = part.Ranges

@@ -15,8 +15,8 @@ type Placement struct {
 	Mask         uint32 // bit i is set if the chunk skipped filter i, for whatever reason
 }
 
-// PlacementsContext yields the written chunks of a chunked dataset in row-major order, and stops at an error.
-func (e *Engine) PlacementsContext(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Storage) iter.Seq2[Placement, error] {
+// Placements yields the written chunks of a chunked dataset in row-major order, and stops at an error.
+func (e *Engine) Placements(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Storage) iter.Seq2[Placement, error] {
 	return func(yield func(Placement, error) bool) {
 		chunked, err := e.chunked(ref, object, storage, decode.TypeMap{})
 		if err == nil {

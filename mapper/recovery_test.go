@@ -22,7 +22,7 @@ func TestAFailurePassesWithItsCause(t *testing.T) {
 				return nil
 			}
 			stream := f.open(addr)
-			if _, err := stream.ReadAt(make([]byte, 10), 0); !errors.Is(err, syscall.EIO) {
+			if _, err := stream.ReadAt(t.Context(), make([]byte, 10), 0); !errors.Is(err, syscall.EIO) {
 				t.Fatalf("the read gave %v", err)
 			}
 			mended.Store(true)
@@ -50,7 +50,7 @@ func TestAKilledReadersWorkStops(t *testing.T) {
 				stream, failed := f.open(addr), make(chan error)
 				reader, kill := context.WithCancel(t.Context())
 				go func() {
-					_, err := stream.ReadAtContext(reader, make([]byte, 10), 0)
+					_, err := stream.ReadAt(reader, make([]byte, 10), 0)
 					failed <- err
 				}()
 				if synctest.Wait(); waiting.Load() != 1 {

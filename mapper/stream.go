@@ -3,7 +3,6 @@ package mapper
 import (
 	"context"
 	"io"
-	"sync"
 
 	"h5fuse/mapper/internal/schedule"
 )
@@ -16,8 +15,8 @@ type Stream struct {
 	ahead   *schedule.ReadAhead
 }
 
-// StreamContext returns a new handle, which must be closed. It outlives ctx.
-func (d *Dataset) StreamContext(ctx context.Context) (*Stream, error) {
+// Stream returns a new handle, which must be closed. It outlives ctx.
+func (d *Dataset) Stream(ctx context.Context) (*Stream, error) {
 	size, err := d.Measure(ctx)
 	if err != nil {
 		return nil, err
@@ -28,8 +27,8 @@ func (d *Dataset) StreamContext(ctx context.Context) (*Stream, error) {
 // Size is the dataset's.
 func (s *Stream) Size() int64 { return s.size }
 
-// ReadAtContext has the contract of io.ReaderAt.
-func (s *Stream) ReadAtContext(ctx context.Context, dst []byte, offset int64) (int, error) {
+// ReadAt has the contract of io.ReaderAt.
+func (s *Stream) ReadAt(ctx context.Context, dst []byte, offset int64) (int, error) {
 	s.ahead.Observe(offset, int64(len(dst)))
 	return s.dataset.readAt(ctx, dst, offset)
 }
@@ -52,23 +51,9 @@ func (s *Stream) Borrow(offset, size int64) *Loan {
 	return loan
 }
 
-// Lend is Borrow for bytes that lie in one piece in the cache already. They stay valid until release is called.
-func (s *Stream) Lend(offset, size int64) (data []byte, release func()) {
-	loan := s.Borrow(offset, size)
-	if loan == nil {
-		return nil, nil
-	} else if loan.Ready() {
-		if pieces, _ := loan.Wait(s.dataset.engine.background()); len(pieces) == 1 {
-			return pieces[0], sync.OnceFunc(loan.Release)
-		}
-	}
-	loan.Release()
-	return nil, nil
-}
-
-// SeekContext returns the first offset from the given one on that is data, or that is a hole. A hole
+// Seek returns the first offset from the given one on that is data, or that is a hole. A hole
 // is unwritten storage that reads as zeros, or the end. The error is io.EOF if there is no such offset.
-func (s *Stream) SeekContext(ctx context.Context, offset int64, data bool) (int64, error) {
+func (s *Stream) Seek(ctx context.Context, offset int64, data bool) (int64, error) {
 	if offset < 0 || offset >= s.size {
 		return 0, io.EOF
 	}

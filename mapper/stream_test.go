@@ -52,14 +52,6 @@ func TestALoanGivesRowsOfSeveralChunksWithoutACopy(t *testing.T) {
 		}
 		loan.Release()
 	}
-	if lent, _ := stream.Lend(offset, size); lent != nil {
-		t.Error("Lend gives one piece of many")
-	}
-	lent, release := stream.Lend(offset, 10)
-	if !bytes.Equal(lent, data[offset:][:10]) {
-		t.Fatalf("Lend gives %v", lent)
-	}
-	release()
 }
 
 func TestSlicesOfAVirtualDatasetHoldOnlyTheirOwnMappings(t *testing.T) {

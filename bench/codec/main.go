@@ -47,7 +47,7 @@ func (j job) bestTime() (time.Duration, error) {
 	for range passes {
 		start := time.Now()
 		for _, c := range j.Chunks {
-			if err := worker.Decode(pipeline, dst, file[c.Offset:c.Offset+c.Size], scratch, 0); err != nil {
+			if err := worker.Decode(pipeline, dst, file[c.Offset:c.Offset+c.Size], scratch, 0, len(dst)); err != nil {
 				return 0, fmt.Errorf("chunk at %d: %w", c.Offset, err)
 			}
 		}

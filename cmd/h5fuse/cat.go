@@ -165,7 +165,7 @@ func (c copier) writePart(ctx context.Context, content view.Content, buffer []by
 			return writePieces(os.Stdout, pieces)
 		}
 	}
-	if n, err := content.ReadAtContext(ctx, buffer, offset); n < len(buffer) {
+	if n, err := content.ReadAt(ctx, buffer, offset); n < len(buffer) {
 		return err
 	}
 	_, err := c.out.Write(buffer)

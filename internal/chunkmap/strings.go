@@ -32,13 +32,13 @@ func checkStrings(ctx context.Context, d *tree.Dataset) error {
 	size := int64(element.Size)
 	buffer := make([]byte, min(file.Size(), max(1, scanBytes/size)*size))
 	for at := int64(0); at < file.Size(); at += int64(len(buffer)) {
-		if at, err = file.SeekContext(ctx, at, true); errors.Is(err, io.EOF) {
+		if at, err = file.Seek(ctx, at, true); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
 		}
 		at -= at % size
-		n, err := file.ReadAtContext(ctx, buffer, at)
+		n, err := file.ReadAt(ctx, buffer, at)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}

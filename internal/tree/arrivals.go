@@ -181,7 +181,7 @@ func (v *liveVersion) written(data []byte, offset int64) int {
 func (a *Arrivals) readSome(dst []byte, offset int64) (done int, err error) {
 	for piece := len(dst); piece > 0 && done < len(dst); piece /= 2 {
 		var n int
-		if n, err = a.content.ReadAtContext(a.ctx, dst[done:][:min(piece, len(dst)-done)], offset+int64(done)); n > 0 {
+		if n, err = a.content.ReadAt(a.ctx, dst[done:][:min(piece, len(dst)-done)], offset+int64(done)); n > 0 {
 			done, piece = done+n, 2*piece
 		} else if !isMissing(err) {
 			break

@@ -187,7 +187,7 @@ func (d *Dataset) OpenOffsets(ctx context.Context) (view.Content, int64, error) 
 	if err != nil {
 		return nil, 0, err
 	}
-	positions, longest, err := data.OffsetsContext(ctx)
+	positions, longest, err := data.Offsets(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -207,7 +207,7 @@ func (h heldStream) Close() error {
 }
 
 func (d *Dataset) stream(ctx context.Context, data *mapper.Dataset) (view.Content, error) {
-	stream, err := data.StreamContext(ctx)
+	stream, err := data.Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -248,14 +248,14 @@ func (d *Dataset) openData(ctx context.Context) (*mapper.Dataset, error) {
 	if d.slice != nil {
 		wanted.Ranges = d.slice.Ranges
 	}
-	data, err := d.group.tree.engine.OpenContext(ctx, d.ref, &d.object, wanted)
+	data, err := d.group.tree.engine.Open(ctx, d.ref, &d.object, wanted)
 	if err != nil || d.packing == nil {
 		return data, err
 	}
 	return data.Recode(d.packing.StoredBytes(), int64(d.elementType.Size), d.packing.Unpack), nil
 }
 
-// Check decodes the whole dataset, even for a slice. See mapper.Engine.CheckContext.
+// Check decodes the whole dataset, even for a slice. See mapper.Engine.Check.
 func (d *Dataset) Check(ctx context.Context, progress func(share float64), found func(mapper.Finding)) {
 	if err := d.problem(); err != nil {
 		found(mapper.Finding{Err: err})
@@ -268,7 +268,7 @@ func (d *Dataset) Check(ctx context.Context, progress func(share float64), found
 		}
 		return
 	}
-	d.group.tree.engine.CheckContext(ctx, d.ref, &d.object, progress, found)
+	d.group.tree.engine.Check(ctx, d.ref, &d.object, progress, found)
 }
 
 // Xattrs implements Node.

@@ -61,7 +61,7 @@ func read(t *testing.T, node Node) (string, error) {
 	}
 	defer content.Close()
 	data := make([]byte, content.Size())
-	if n, err := content.ReadAtContext(t.Context(), data, 0); n < len(data) {
+	if n, err := content.ReadAt(t.Context(), data, 0); n < len(data) {
 		return "", err
 	}
 	return string(data), nil

@@ -134,8 +134,8 @@ func (c *liveContent) mayContinue(old, latest *Dataset, startsAgain bool) error 
 	return nil
 }
 
-// ReadAtContext looks for more once a read passes the end.
-func (c *liveContent) ReadAtContext(ctx context.Context, dst []byte, offset int64) (n int, err error) {
+// ReadAt looks for more once a read passes the end.
+func (c *liveContent) ReadAt(ctx context.Context, dst []byte, offset int64) (n int, err error) {
 	if offset == 0 {
 		c.witness.Store(nil)
 	}
@@ -171,7 +171,7 @@ func (c *liveContent) read(ctx context.Context, dst []byte, offset int64) (*live
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	v := c.now
-	n, err := v.stream.ReadAtContext(ctx, dst, offset)
+	n, err := v.stream.ReadAt(ctx, dst, offset)
 	if (v.data.Composite() || v.dataset.origin.Writer == nil) && v.dataset.group.follower().Replacements() != c.replacements {
 		return v, 0, source.ErrReplaced
 	}
@@ -184,8 +184,8 @@ func (c *liveContent) Borrow(int64, int64) *mapper.Loan { return nil }
 func (c *liveContent) ExpectScan()                      { c.current().stream.ExpectScan() }
 func (c *liveContent) Close() error                     { return c.current().stream.Close() }
 
-// SeekContext finds no holes, since any may be filled.
-func (c *liveContent) SeekContext(ctx context.Context, offset int64, data bool) (int64, error) {
+// Seek finds no holes, since any may be filled.
+func (c *liveContent) Seek(ctx context.Context, offset int64, data bool) (int64, error) {
 	if err := c.refresh(ctx, source.PollInterval, false, false); err != nil {
 		return 0, err
 	}

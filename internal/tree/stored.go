@@ -35,5 +35,5 @@ func (d *Dataset) Stored(ctx context.Context) (*Stored, error) {
 		return nil, hdf5.ErrShortStorage
 	}
 	_, assembled := d.ref.File.(*source.Assembled)
-	return &Stored{storage, d.object.Types.Stored, assembled, d.object.Offset, d.group.tree.engine.PlacementsContext(ctx, d.ref, &d.object, storage)}, nil
+	return &Stored{storage, d.object.Types.Stored, assembled, d.object.Offset, d.group.tree.engine.Placements(ctx, d.ref, &d.object, storage)}, nil
 }

@@ -57,7 +57,7 @@ func (w *witness) and(read []byte, offset int64, fill filler) *witness {
 func (w *witness) check(ctx context.Context, later view.Section, fill filler) error {
 	for _, s := range *w {
 		found := make([]byte, len(s.data))
-		if n, err := later.ReadAtContext(ctx, found, s.offset); n < len(found) && errors.Is(err, io.EOF) {
+		if n, err := later.ReadAt(ctx, found, s.offset); n < len(found) && errors.Is(err, io.EOF) {
 			return errOverwritten
 		} else if n < len(found) {
 			return err

@@ -16,9 +16,9 @@ type Content interface {
 	Borrow(offset, size int64) *mapper.Loan
 	// ExpectScan says that all will be read in order, and may start to load for that.
 	ExpectScan()
-	// SeekContext returns the first offset from the given one on that is data, or that is a hole or
+	// Seek returns the first offset from the given one on that is data, or that is a hole or
 	// the end. The error is io.EOF if there is none.
-	SeekContext(ctx context.Context, offset int64, data bool) (int64, error)
+	Seek(ctx context.Context, offset int64, data bool) (int64, error)
 	Close() error
 }
 
@@ -38,11 +38,11 @@ func (c computed) ExpectScan() {
 	}
 }
 
-func (c computed) SeekContext(_ context.Context, offset int64, data bool) (int64, error) {
+func (c computed) Seek(_ context.Context, offset int64, data bool) (int64, error) {
 	return SeekDense(c.Size(), offset, data)
 }
 
-// SeekDense is Content.SeekContext where there are no holes.
+// SeekDense is Content.Seek where there are no holes.
 func SeekDense(size, offset int64, data bool) (int64, error) {
 	if offset < 0 || offset >= size {
 		return 0, io.EOF
@@ -109,5 +109,5 @@ type readerAt struct {
 }
 
 func (r readerAt) ReadAt(dst []byte, offset int64) (int, error) {
-	return r.section.ReadAtContext(r.ctx, dst, offset)
+	return r.section.ReadAt(r.ctx, dst, offset)
 }

@@ -149,7 +149,7 @@ func (f *parquetFile) Size() int64 {
 	return f.chunks[len(f.chunks)-1].end
 }
 
-func (f *parquetFile) ReadAtContext(ctx context.Context, dst []byte, offset int64) (done int, _ error) {
+func (f *parquetFile) ReadAt(ctx context.Context, dst []byte, offset int64) (done int, _ error) {
 	for _, chunk := range f.chunks[sort.Search(len(f.chunks), func(i int) bool { return f.chunks[i].end > offset }):] {
 		at := offset + int64(done)
 		part := dst[done:][:min(int64(len(dst)-done), chunk.end-at)]

@@ -8,8 +8,8 @@ import (
 
 // Section is a stretch of a file's content.
 type Section interface {
-	// ReadAtContext has the contract of io.ReaderAt.
-	ReadAtContext(ctx context.Context, dst []byte, offset int64) (int, error)
+	// ReadAt has the contract of io.ReaderAt.
+	ReadAt(ctx context.Context, dst []byte, offset int64) (int, error)
 	Size() int64
 }
 
@@ -23,10 +23,10 @@ func (j joined) Size() (size int64) {
 	return size
 }
 
-func (j joined) ReadAtContext(ctx context.Context, dst []byte, offset int64) (done int, err error) {
+func (j joined) ReadAt(ctx context.Context, dst []byte, offset int64) (done int, err error) {
 	for _, section := range j {
 		if n := min(int64(len(dst)-done), section.Size()-offset); n > 0 {
-			if got, err := section.ReadAtContext(ctx, dst[done:][:n], offset); int64(got) < n {
+			if got, err := section.ReadAt(ctx, dst[done:][:n], offset); int64(got) < n {
 				return 0, err
 			}
 			done += int(n)
@@ -43,7 +43,7 @@ type literal []byte
 
 func (l literal) Size() int64 { return int64(len(l)) }
 
-func (l literal) ReadAtContext(_ context.Context, dst []byte, offset int64) (int, error) {
+func (l literal) ReadAt(_ context.Context, dst []byte, offset int64) (int, error) {
 	return bytes.NewReader(l).ReadAt(dst, offset)
 }
 
@@ -56,7 +56,7 @@ type records struct {
 
 func (r records) Size() int64 { return r.size * r.count }
 
-func (r records) ReadAtContext(ctx context.Context, dst []byte, offset int64) (int, error) {
+func (r records) ReadAt(ctx context.Context, dst []byte, offset int64) (int, error) {
 	n := min(int64(len(dst)), r.Size()-offset)
 	if n <= 0 {
 		return 0, io.EOF
@@ -71,7 +71,7 @@ func (r records) ReadAtContext(ctx context.Context, dst []byte, offset int64) (i
 
 // readFull is ReadAt without the end-of-file that may come with a full read.
 func readFull(ctx context.Context, r Section, dst []byte, offset int64) error {
-	if n, err := r.ReadAtContext(ctx, dst, offset); n < len(dst) {
+	if n, err := r.ReadAt(ctx, dst, offset); n < len(dst) {
 		return err
 	}
 	return nil

@@ -196,7 +196,7 @@ func (c *Chunked) decodeStored(w *schedule.Worker, jobs []job, stored []byte) er
 			j := &jobs[i]
 			own := stored[j.Offset-jobs[0].Offset:][:j.Size]
 			j.err = c.unlessDecodedBefore(j, own, func() error {
-				return w.DecodeAtLeast(c.pipeline, j.dst, own, scratch, c.mask(j.number, j.Chunk), int(c.neededBytes(j.number)))
+				return w.Decode(c.pipeline, j.dst, own, scratch, c.mask(j.number, j.Chunk), int(c.neededBytes(j.number)))
 			})
 		}
 		return nil

@@ -38,7 +38,7 @@ func (c *Chunked) unlessDecodedBefore(j *job, stored []byte, decode func() error
 		return decode()
 	}
 	unfinished := c.endsPastRows(j.number)
-	entry, err := c.env.Cache.ObtainAs(c.contentKey(j, stored), int(c.size), cache.Traits{Fleeting: unfinished && c.ref.File.Info().IsBusy()})
+	entry, err := c.env.Cache.Obtain(c.contentKey(j, stored), int(c.size), cache.Traits{Fleeting: unfinished && c.ref.File.Info().IsBusy()})
 	if err != nil {
 		return err
 	}

@@ -157,7 +157,7 @@ func (s *slabLoader) loadSlab(ctx context.Context, j slabJob, dst []byte) error 
 	case s.shallow && c.fromSpill(dst, j.number, start):
 		return nil
 	}
-	return c.env.Spill.ReadContext(ctx, j.band.key, dst, start-j.band.from, func(keep func([]byte)) error {
+	return c.env.Spill.Read(ctx, j.band.key, dst, start-j.band.from, func(keep func([]byte)) error {
 		if c.env.Spill.Limit() == 0 {
 			return cache.ErrSpillFailed
 		}

@@ -89,7 +89,7 @@ func (f *Fetch) hold(ctx context.Context, request Request, use func(*cache.Entry
 	f.pending.Go(func() error {
 		for {
 			finish()
-			err := entry.WaitContext(ctx, request.Parts)
+			err := entry.Wait(ctx, request.Parts)
 			if err == nil {
 				use(entry)
 				return nil
@@ -142,7 +142,7 @@ func (s *Scheduler) start(ctx context.Context, found *cache.Entry, request Reque
 		return nil, nil, err
 	}
 	load.Fleeting = s.Fleeting
-	entry, err := s.Cache.ObtainAs(request.Key, request.Size, load.Traits)
+	entry, err := s.Cache.Obtain(request.Key, request.Size, load.Traits)
 	if err != nil {
 		load.Gate.Leave(weight)
 		return nil, nil, err
