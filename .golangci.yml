@@ -96,22 +96,40 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/cache$, h5fuse/internal/buffer$, h5fuse/mapper/internal]
           deny:
             - { pkg: h5fuse, desc: "mapper sees only Metadata" }
+        content:
+          files: ["${base-path}/internal/content/**"]
+          list-mode: lax
+          allow: [h5fuse/internal/fault$, h5fuse/mapper$, h5fuse/internal/content$]
+          deny:
+            - { pkg: h5fuse, desc: "content is only bytes" }
+        table:
+          files: ["${base-path}/internal/table/**"]
+          list-mode: lax
+          allow: [h5fuse/internal/dtype$, h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/table$, h5fuse/internal/view/viewtest$]
+          deny:
+            - { pkg: h5fuse, desc: "a table knows no format" }
         view:
           files: ["${base-path}/internal/view/**"]
           list-mode: lax
-          allow: [h5fuse/internal/dtype$, h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/mapper$]
+          allow: [h5fuse/internal/dtype$, h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/table$, h5fuse/internal/view$, h5fuse/internal/view/viewtest$]
           deny:
-            - { pkg: h5fuse, desc: "a view sees only its subject" }
+            - { pkg: h5fuse, desc: "a view sees only its subject, and no other view" }
+        builtin:
+          files: ["${base-path}/internal/builtin/**"]
+          list-mode: lax
+          allow: [h5fuse/internal/view]
+          deny:
+            - { pkg: h5fuse, desc: "builtin only lists rows" }
         tree:
           files: ["${base-path}/internal/tree/**"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/mapper$, h5fuse/internal/view$, h5fuse/internal/cf$, h5fuse/internal/zarr$]
+          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/table$, h5fuse/internal/view$, h5fuse/internal/view/zarr$, h5fuse/internal/builtin$, h5fuse/internal/cf$, h5fuse/internal/zarr$]
           deny:
             - { pkg: h5fuse, desc: "the tree sees only Metadata" }
         fs:
           files: ["${base-path}/fs/**"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/buffer$, h5fuse/internal/descriptor$, h5fuse/internal/mountpoint$, h5fuse/internal/source$, h5fuse/internal/text$, h5fuse/internal/tree$, h5fuse/internal/view$]
+          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/buffer$, h5fuse/internal/descriptor$, h5fuse/internal/mountpoint$, h5fuse/internal/source$, h5fuse/internal/text$, h5fuse/internal/tree$, h5fuse/internal/content$]
           deny:
             - { pkg: h5fuse, desc: "fs sees only nodes" }
         integration:

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"syscall"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/tree"
-	"h5fuse/internal/view"
 )
 
 // File is an open dataset, slice, view, group or directory. It is safe for concurrent use, and reads
@@ -20,7 +20,7 @@ type File struct {
 	fsys    *FS
 	name    string
 	node    tree.Node
-	content view.Content // nil for a group or a directory
+	content content.Content // nil for a group or a directory
 	ctx     context.Context
 	cancel  context.CancelFunc
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"h5fuse/internal/builtin"
 	"h5fuse/internal/opened"
 	"h5fuse/internal/source"
-	"h5fuse/internal/view"
 )
 
 // Options are the flags of the command. The zero value of each is the command's default.
@@ -67,7 +67,7 @@ func (o Options) settle() (opened.Options, error) {
 		s.Remaps = append(s.Remaps, source.Remap(remap))
 	}
 	for _, suffix := range o.Show {
-		format := view.Find(suffix)
+		format := builtin.FindView(suffix)
 		if format == nil {
 			return s, fmt.Errorf("there is no view %q to show", suffix)
 		} else if !slices.Contains(s.Tree.Show, format) {

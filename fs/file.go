@@ -8,8 +8,8 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/tree"
-	"h5fuse/internal/view"
 )
 
 // Once manySmallFiles of up to smallFileBytes have been read, the next ones are sent along with their opening.
@@ -20,7 +20,7 @@ const (
 
 type openFile struct {
 	node    tree.File
-	content view.Content
+	content content.Content
 	number  uint64
 	// oversized is true if the kernel had an upper bound for the size at the opening.
 	oversized bool
@@ -31,7 +31,7 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 	if !ok {
 		return fuse.EISDIR
 	}
-	var content view.Content
+	var content content.Content
 	if out.OpenFlags = fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_NOFLUSH; f.options.DirectIO {
 		out.OpenFlags |= fuse.FOPEN_DIRECT_IO
 	}
@@ -70,7 +70,7 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 
 // sendIfSmall spares a tool that goes through many small files a round trip for each. A failure is
 // left for its read to meet.
-func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content view.Content) {
+func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content content.Content) {
 	size := content.Size()
 	if size == 0 || size > smallFileBytes || f.smallFilesRead.Load() < manySmallFiles || !f.kernel.canStore(size) {
 		return

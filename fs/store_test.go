@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"h5fuse/internal/view"
+	"h5fuse/internal/content"
 )
 
 func TestOnlyAKernelWithTheFixIsTrustedWithPartialPages(t *testing.T) {
@@ -32,7 +32,7 @@ func sendsWithOpening(t *testing.T, release string, size int) bool {
 	defer f.kernel.close()
 	f.kernel.clearsPartialPages = clearsPartialPages(release)
 	f.smallFilesRead.Store(manySmallFiles)
-	f.sendIfSmall(context.Background(), 2, view.Literal(make([]byte, size)))
+	f.sendIfSmall(context.Background(), 2, content.Literal(make([]byte, size)))
 	received, _, _ := unix.Recvfrom(pair[0], make([]byte, 2*smallFileBytes), unix.MSG_DONTWAIT)
 	return received > size
 }

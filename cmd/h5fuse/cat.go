@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/tree"
-	"h5fuse/internal/view"
 )
 
 const (
@@ -136,7 +136,7 @@ func (c copier) write(ctx context.Context, file *openedPath) error {
 	} else if file.stream != nil {
 		return file.stream(ctx, c.out)
 	} else if c.toTerminal && file.isText {
-		return writeLines(c.out, view.Reader(ctx, file.content))
+		return writeLines(c.out, content.Reader(ctx, file.content))
 	} else if c.toTerminal {
 		return errBinary
 	}
@@ -154,7 +154,7 @@ func (c copier) write(ctx context.Context, file *openedPath) error {
 }
 
 // writePart uses the buffer only for bytes that the cache cannot lend.
-func (c copier) writePart(ctx context.Context, content view.Content, buffer []byte, offset int64) error {
+func (c copier) writePart(ctx context.Context, content content.Content, buffer []byte, offset int64) error {
 	if len(buffer) >= catLoanBytes {
 		if loan := content.Borrow(offset, int64(len(buffer))); loan != nil {
 			defer loan.Release()

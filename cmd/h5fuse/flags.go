@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"h5fuse"
+	"h5fuse/internal/builtin"
 	"h5fuse/internal/opened"
 	"h5fuse/internal/remote"
-	"h5fuse/internal/view"
 )
 
 // readFlags are the flags of every command that reads a source.
@@ -118,7 +118,7 @@ func (v *views) Type() string   { return "VIEWS" }
 
 func (v *views) Set(value string) error {
 	for suffix := range strings.SplitSeq(value, ",") {
-		if suffix = strings.TrimPrefix(strings.TrimSpace(suffix), "."); view.Find(suffix) == nil {
+		if suffix = strings.TrimPrefix(strings.TrimSpace(suffix), "."); builtin.FindView(suffix) == nil {
 			return fmt.Errorf("want any of %s", strings.Join(viewSuffixes(), ","))
 		} else if !slices.Contains(*v, suffix) {
 			*v = append(*v, suffix)
@@ -128,7 +128,7 @@ func (v *views) Set(value string) error {
 }
 
 func viewSuffixes() (suffixes []string) {
-	for _, format := range view.Formats {
+	for _, format := range builtin.Views {
 		suffixes = append(suffixes, format.Suffix)
 	}
 	return suffixes

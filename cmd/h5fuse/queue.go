@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/task"
 	"h5fuse/internal/tree"
-	"h5fuse/internal/view"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // openedPath is a file that is open, or why it is not.
 type openedPath struct {
 	path    string
-	content view.Content
+	content content.Content
 	stream  func(context.Context, io.Writer) error // in place of content, for a view that is made as it is written
 	isText  bool
 	err     error

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"h5fuse/internal/cf"
-	"h5fuse/internal/view"
+	"h5fuse/internal/table"
 )
 
 // addDataFrame takes AnnData's obs or var: the index, and then the columns in their order.
@@ -38,7 +38,7 @@ func (t *groupTable) addDataFrame(ctx context.Context, frame container) error {
 }
 
 // encoded decodes an element of AnnData's that is a column.
-func (t *groupTable) encoded(ctx context.Context, in *Group, name string, depth int) (none view.Column, _ error) {
+func (t *groupTable) encoded(ctx context.Context, in *Group, name string, depth int) (none table.Column, _ error) {
 	node, err := in.realNode(ctx, name)
 	if err != nil {
 		return none, err
@@ -66,14 +66,14 @@ func (t *groupTable) encoded(ctx context.Context, in *Group, name string, depth 
 		if err != nil {
 			return none, err
 		}
-		return view.Mask(values, mask)
+		return table.Mask(values, mask)
 	default:
 		return none, fmt.Errorf("the encoding %q is not known", encoding)
 	}
 }
 
 // array may hold codes, whose categories AnnData 0.7 names by a reference.
-func (t *groupTable) array(ctx context.Context, d *Dataset, name string, depth int) (none view.Column, _ error) {
+func (t *groupTable) array(ctx context.Context, d *Dataset, name string, depth int) (none table.Column, _ error) {
 	columns, err := t.columnsOf(d, name)
 	if err != nil {
 		return none, err
@@ -94,7 +94,7 @@ func (t *groupTable) array(ctx context.Context, d *Dataset, name string, depth i
 	return none, cmp.Or(err, errors.New("its categories are missing"))
 }
 
-func decodeCategories(ctx context.Context, in *Group, name string, codes view.Column) (view.Column, error) {
+func decodeCategories(ctx context.Context, in *Group, name string, codes table.Column) (table.Column, error) {
 	all := &groupTable{index: ":", byLength: map[int64][]string{}}
 	categories, err := all.encoded(ctx, in, name, 1)
 	if err != nil {
@@ -102,11 +102,11 @@ func decodeCategories(ctx context.Context, in *Group, name string, codes view.Co
 	} else if len(all.byLength) > 1 {
 		return categories, all.lengthsDiffer()
 	}
-	return view.Take(categories, all.Rows, codes)
+	return table.Take(categories, all.Rows, codes)
 }
 
 // decodeOldCategories is for obs and var before AnnData 0.7: compounds, with the categories in /uns.
-func (d *Dataset) decodeOldCategories(ctx context.Context, columns []view.Column) error {
+func (d *Dataset) decodeOldCategories(ctx context.Context, columns []table.Column) error {
 	if d.group.above != nil || d.hdf5Name != "obs" && d.hdf5Name != "var" || d.member != nil || d.join != nil {
 		return nil
 	}

@@ -14,8 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"h5fuse/internal/builtin"
+	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
-	"h5fuse/internal/view"
 )
 
 // indexOf turns terms such as lat=10.5 and time=2021-03-01..2021-03-31 into an index.
@@ -55,7 +56,7 @@ func (d *Dataset) termFor(ctx context.Context, x axis, wanted string) (string, e
 	scale, err := d.coordinates(ctx, x)
 	if scale == nil {
 		return "", cmp.Or(err, errors.New("the axis has no coordinates; give a position instead"))
-	} else if scale, err = scale.physical(ctx, scale.child(view.Physical, ID{}, scale.origin)); err != nil {
+	} else if scale, err = scale.physical(ctx, scale.child(builtin.Physical, ID{}, scale.origin)); err != nil {
 		return "", err
 	}
 	m, err := scale.meaning(ctx)
@@ -73,13 +74,13 @@ func (d *Dataset) termFor(ctx context.Context, x axis, wanted string) (string, e
 
 // eachNumber takes physical values.
 func (d *Dataset) eachNumber(ctx context.Context, use func(float64) error) error {
-	content, err := d.Open(ctx)
+	opened, err := d.Open(ctx)
 	if err != nil {
 		return err
 	}
-	defer content.Close()
-	content.ExpectScan()
-	numbers, number := bufio.NewReaderSize(view.Reader(ctx, content), int(min(content.Size(), 1<<20))), make([]byte, d.ElementType().Size)
+	defer opened.Close()
+	opened.ExpectScan()
+	numbers, number := bufio.NewReaderSize(content.Reader(ctx, opened), int(min(opened.Size(), 1<<20))), make([]byte, d.ElementType().Size)
 	for i := int64(0); err == nil && i < d.Count(); i++ {
 		if _, err = io.ReadFull(numbers, number); err == nil {
 			value, _ := dtype.FloatOf(number)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"h5fuse/internal/cf"
+	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/keep"
@@ -163,7 +164,7 @@ func (d *Dataset) size(ctx context.Context) (int64, error) {
 }
 
 // Open implements File.
-func (d *Dataset) Open(ctx context.Context) (view.Content, error) {
+func (d *Dataset) Open(ctx context.Context) (content.Content, error) {
 	if d.group.follower() != nil && d.problem() == nil && d.Measured() && d.Count() > 0 && (d.join == nil || d.join.pattern != "") {
 		content, err := openLive(ctx, d, d.fixedPart())
 		if err != nil {
@@ -182,7 +183,7 @@ func (d *Dataset) Open(ctx context.Context) (view.Content, error) {
 }
 
 // OpenOffsets implements view.Dataset.
-func (d *Dataset) OpenOffsets(ctx context.Context) (view.Content, int64, error) {
+func (d *Dataset) OpenOffsets(ctx context.Context) (content.Content, int64, error) {
 	data, err := d.data(ctx)
 	if err != nil {
 		return nil, 0, err
@@ -206,7 +207,7 @@ func (h heldStream) Close() error {
 	return h.Stream.Close()
 }
 
-func (d *Dataset) stream(ctx context.Context, data *mapper.Dataset) (view.Content, error) {
+func (d *Dataset) stream(ctx context.Context, data *mapper.Dataset) (content.Content, error) {
 	stream, err := data.Stream(ctx)
 	if err != nil {
 		return nil, err

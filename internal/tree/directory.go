@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/builtin"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/view"
 )
@@ -34,7 +35,7 @@ type files struct {
 
 func (f files) lookUp(ctx context.Context, name string) (Node, error) {
 	node, err := f.named(ctx, name)
-	if format := formatOf(name); format != nil && format.TakesGroups() && errors.Is(err, ErrNoEntry) {
+	if format := formatOf(name); format != nil && format.TakesGroups && errors.Is(err, ErrNoEntry) {
 		baseName := strings.TrimSuffix(name, "."+format.Suffix)
 		switch base, baseErr := f.named(ctx, baseName); base := base.(type) {
 		case *fileRoot:
@@ -78,7 +79,7 @@ func (f files) viewOf(ctx context.Context, file *fileRoot, format *view.Format) 
 // appendWithViews adds a file's .json too, if that view is listed. The names are sorted.
 func (f files) appendWithViews(ctx context.Context, entries []Entry, entry Entry, names []string) []Entry {
 	entries = append(entries, entry)
-	name, format := entry.Name+".json", view.Find("json")
+	name, format := entry.Name+".json", builtin.FindView("json")
 	file, isFile := entry.Node.(*fileRoot)
 	if !isFile || len(name) > maxName || !slices.Contains(f.tree.options.Show, format) {
 		return entries

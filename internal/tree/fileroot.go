@@ -8,7 +8,7 @@ import (
 
 	"h5fuse/internal/keep"
 	"h5fuse/internal/source"
-	"h5fuse/internal/view"
+	"h5fuse/internal/table"
 )
 
 // fileBytes is about what an open source file takes.
@@ -71,7 +71,7 @@ func (r *fileRoot) Document(ctx context.Context) (*Document, error) {
 	return inRoot(ctx, r, (*Group).Document)
 }
 
-func (r *fileRoot) table(ctx context.Context) (*view.Table, error) {
+func (r *fileRoot) table(ctx context.Context) (*table.Table, error) {
 	return inRoot(ctx, r, (*Group).table)
 }
 

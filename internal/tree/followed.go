@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/source"
-	"h5fuse/internal/view"
 )
 
 // Each version of a followed file is a tree of its own. The nodes here keep their IDs, and stand for
@@ -215,7 +215,7 @@ func (d *followedDataset) Xattrs(ctx context.Context, detail Detail) ([]Xattr, e
 	return latest.Xattrs(ctx, detail)
 }
 
-func (d *followedDataset) Open(ctx context.Context) (view.Content, error) {
+func (d *followedDataset) Open(ctx context.Context) (content.Content, error) {
 	content, err := d.open(ctx)
 	if err != nil {
 		return nil, err

@@ -10,11 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/builtin"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/source"
-	"h5fuse/internal/view"
+	"h5fuse/internal/table"
 )
 
 // joinedGroup has the names of the first of several groups, files or directories, each joined through all of them.
@@ -43,7 +44,7 @@ func (g *joinedGroup) paths() paths { return paths{g, g.tree, &g.name} }
 func (g *joinedGroup) Lookup(ctx context.Context, name string) (Node, error) {
 	return g.paths().lookUp(ctx, name)
 }
-func (g *joinedGroup) table(ctx context.Context) (*view.Table, error) { return rowsOf(ctx, g, ":") }
+func (g *joinedGroup) table(ctx context.Context) (*table.Table, error) { return rowsOf(ctx, g, ":") }
 
 func (g *joinedGroup) Xattrs(ctx context.Context, detail Detail) ([]Xattr, error) {
 	return g.members[0].Xattrs(ctx, detail)
@@ -197,7 +198,7 @@ func (g *joinedGroup) realNode(ctx context.Context, path string) (Node, error) {
 func (g *joinedGroup) entry(ctx context.Context, name string) (Node, error) {
 	node, err := g.child(ctx, name)
 	if err == nil && refusalOf(node) != nil {
-		node, err = physicalView(ctx, g.name.child(name+"."+view.Physical, node.ID(), g.origin), node)
+		node, err = physicalView(ctx, g.name.child(name+"."+builtin.Physical, node.ID(), g.origin), node)
 	}
 	if err == nil || fault.IsTransient(err) || !HasReason(err) {
 		return node, err

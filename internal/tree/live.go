@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/source"
-	"h5fuse/internal/view"
 	"h5fuse/mapper"
 )
 
@@ -45,7 +45,7 @@ type liveContent struct {
 
 type liveVersion struct {
 	*measurement
-	stream view.Content
+	stream content.Content
 	fill   filler
 }
 
@@ -189,5 +189,5 @@ func (c *liveContent) Seek(ctx context.Context, offset int64, data bool) (int64,
 	if err := c.refresh(ctx, source.PollInterval, false, false); err != nil {
 		return 0, err
 	}
-	return view.SeekDense(c.Size(), offset, data)
+	return content.SeekDense(c.Size(), offset, data)
 }

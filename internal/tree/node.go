@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/source"
-	"h5fuse/internal/view"
 )
 
 // Node is a Dir, a File or a Link.
@@ -107,7 +107,7 @@ type File interface {
 	// IsText reports whether the content is lines of text.
 	IsText() bool
 	// Open returns content that outlives the context.
-	Open(context.Context) (view.Content, error)
+	Open(context.Context) (content.Content, error)
 }
 
 // Link is a relative symbolic link.

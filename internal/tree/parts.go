@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/table"
 	"h5fuse/internal/view"
 )
 
@@ -83,7 +84,7 @@ func (d *Dataset) memberPart(path []string) part {
 }
 
 // Sliced implements view.Dataset.
-func (d *Dataset) Sliced(index string) (view.Dataset, error) {
+func (d *Dataset) Sliced(index string) (table.Dataset, error) {
 	slice, err := d.selection().Index(index)
 	p := d.part
 	p.slice = slice
@@ -91,7 +92,7 @@ func (d *Dataset) Sliced(index string) (view.Dataset, error) {
 }
 
 // Member implements view.Dataset.
-func (d *Dataset) Member(path []string) view.Dataset {
+func (d *Dataset) Member(path []string) table.Dataset {
 	return d.with(d.child(fmt.Sprintf("%q", path), ID{}, d.origin), d.memberPart(path))
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/builtin"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/view"
 )
@@ -47,7 +48,7 @@ func (g paths) lookUp(ctx context.Context, name string) (Node, error) {
 		return node, refusalOf(node)
 	}
 	format := formatOf(name)
-	if !errors.Is(err, ErrNoEntry) || format == nil || format.Suffix == view.Physical {
+	if !errors.Is(err, ErrNoEntry) || format == nil || format.Suffix == builtin.Physical {
 		return nil, err
 	}
 	var base Node = g.container
@@ -78,7 +79,9 @@ func (g paths) listsView(ctx context.Context, baseName string, format *view.Form
 	return err == nil && !isLink
 }
 
-func formatOf(name string) *view.Format { return view.Find(strings.TrimPrefix(path.Ext(name), ".")) }
+func formatOf(name string) *view.Format {
+	return builtin.FindView(strings.TrimPrefix(path.Ext(name), "."))
+}
 
 // withTightSlices leaves the spaces out of a name's slices, unless that would name another dataset.
 func (g paths) withTightSlices(ctx context.Context, name string) (string, error) {
@@ -123,7 +126,7 @@ func (g paths) named(ctx context.Context, name string) (Node, error) {
 func (g paths) childOrSlice(ctx context.Context, name string) (Node, error) {
 	node, err := g.named(ctx, name)
 	before, inside, found := cutBrackets(name)
-	stem, isPhysical := strings.CutSuffix(name, "."+view.Physical)
+	stem, isPhysical := strings.CutSuffix(name, "."+builtin.Physical)
 	if isPhysical {
 		before, found = stem, true
 	}
@@ -137,7 +140,7 @@ func (g paths) childOrSlice(ctx context.Context, name string) (Node, error) {
 		}
 	}
 	if isPhysical {
-		return g.tree.newView(ctx, g.at, base, before, view.Find(view.Physical), nil)
+		return g.tree.newView(ctx, g.at, base, before, builtin.FindView(builtin.Physical), nil)
 	}
 	switch base := base.(type) {
 	case container:

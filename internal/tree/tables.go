@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/builtin"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/fault"
+	"h5fuse/internal/table"
 	"h5fuse/internal/view"
 	"h5fuse/mapper"
 )
@@ -19,27 +21,27 @@ import (
 const namedPerLength = 3
 
 // table has a compound's members, or else a row for each element with its place.
-func (d *Dataset) table(ctx context.Context) (_ *view.Table, err error) {
+func (d *Dataset) table(ctx context.Context) (_ *table.Table, err error) {
 	if err := d.problem(); err != nil {
 		return nil, err
 	}
-	t, valueName := &view.Table{Rows: d.Count()}, d.hdf5Name
+	t, valueName := &table.Table{Rows: d.Count()}, d.hdf5Name
 	if d.member != nil {
 		valueName = strings.Join(d.member, ".")
 	}
 	if d.ElementType().Structured() {
-		if t.Columns, err = view.Columns(d, ""); err == nil {
+		if t.Columns, err = table.Columns(d, ""); err == nil {
 			err = d.decodeOldCategories(ctx, t.Columns)
 		}
 	} else if t.Columns, err = d.axisColumns(ctx); err == nil {
-		var values []view.Column
+		var values []table.Column
 		values, err = d.valueColumns(ctx, valueName)
 		t.Columns = append(t.Columns, values...)
 	}
 	return t, cmp.Or(err, t.Check())
 }
 
-func (d *Dataset) axisColumns(ctx context.Context) (columns []view.Column, _ error) {
+func (d *Dataset) axisColumns(ctx context.Context) (columns []table.Column, _ error) {
 	a, err := d.Conventions(ctx)
 	if err != nil {
 		return nil, err
@@ -50,7 +52,7 @@ func (d *Dataset) axisColumns(ctx context.Context) (columns []view.Column, _ err
 			continue
 		}
 		name := cmp.Or(x.name, fmt.Sprint("axis", i))
-		column := view.Positions(name, x.Range, rowsEach)
+		column := table.Positions(name, x.Range, rowsEach)
 		scale, err := d.coordinates(ctx, x)
 		if scale != nil && (d.packing != nil || refusalOf(scale) != nil) && cf.HasPacking(scale.ElementType()) {
 			scale, err = scale.tablePhysical(ctx)
@@ -62,7 +64,7 @@ func (d *Dataset) axisColumns(ctx context.Context) (columns []view.Column, _ err
 			if values, err := scale.valueColumns(ctx, name); fault.IsTransient(err) {
 				return nil, err
 			} else if err == nil && len(values) == 1 {
-				column, _ = view.Take(values[0], x.Count, view.Positions(name, mapper.Range{Step: 1, Count: x.Count}, rowsEach)) // positions are integers
+				column, _ = table.Take(values[0], x.Count, table.Positions(name, mapper.Range{Step: 1, Count: x.Count}, rowsEach)) // positions are integers
 			}
 		}
 		columns = append(columns, column)
@@ -76,18 +78,18 @@ func (d *Dataset) tablePhysical(ctx context.Context) (*Dataset, error) {
 	if _, isTime := m.clock(); err != nil || !isTime && refusalOf(d) == nil && !slices.ContainsFunc(cf.PackingAttributes, m.Has) {
 		return d, err
 	}
-	return d.physical(ctx, d.child(view.Physical, ID{}, d.origin))
+	return d.physical(ctx, d.child(builtin.Physical, ID{}, d.origin))
 }
 
 // valueColumns has times for the physical values of a standard calendar.
-func (d *Dataset) valueColumns(ctx context.Context, name string) ([]view.Column, error) {
-	columns, err := view.Columns(d, name)
+func (d *Dataset) valueColumns(ctx context.Context, name string) ([]table.Column, error) {
+	columns, err := table.Columns(d, name)
 	if err != nil || d.packing == nil {
 		return columns, err
 	}
 	m, err := d.meaning(ctx)
 	if clock, ok := m.clock(); ok && clock.IsStandard() {
-		columns[0] = view.Timestamps(columns[0], clock.Microseconds)
+		columns[0] = table.Timestamps(columns[0], clock.Microseconds)
 	}
 	return columns, err
 }
@@ -99,19 +101,19 @@ type groupRows struct {
 	index string
 }
 
-func (r *groupRows) table(ctx context.Context) (*view.Table, error) {
+func (r *groupRows) table(ctx context.Context) (*table.Table, error) {
 	return rowsOf(ctx, r.group, r.index)
 }
-func (g *Group) table(ctx context.Context) (*view.Table, error) { return rowsOf(ctx, g, ":") }
+func (g *Group) table(ctx context.Context) (*table.Table, error) { return rowsOf(ctx, g, ":") }
 
 // groupTable gathers the columns of a group.
 type groupTable struct {
-	view.Table
+	table.Table
 	index    string
 	byLength map[int64][]string
 }
 
-func rowsOf(ctx context.Context, g container, index string) (*view.Table, error) {
+func rowsOf(ctx context.Context, g container, index string) (*table.Table, error) {
 	t := &groupTable{index: index, byLength: map[int64][]string{}}
 	var a cf.Attributes
 	object, found, err := attributedOf(ctx, g)
@@ -149,7 +151,7 @@ func (t *groupTable) addIfColumn(ctx context.Context, entry Entry) error {
 		}
 	}
 	columns, err := t.columnsOf(d, entry.Name)
-	if t.Columns = append(t.Columns, columns...); len(t.Columns) > view.MaxColumns {
+	if t.Columns = append(t.Columns, columns...); len(t.Columns) > table.MaxColumns {
 		return t.Check()
 	} else if len(t.byLength) > 1 {
 		return nil // the lengths of all are wanted
@@ -158,7 +160,7 @@ func (t *groupTable) addIfColumn(ctx context.Context, entry Entry) error {
 }
 
 // columnsOf has the chosen rows of a dataset of one axis.
-func (t *groupTable) columnsOf(d *Dataset, name string) ([]view.Column, error) {
+func (t *groupTable) columnsOf(d *Dataset, name string) ([]table.Column, error) {
 	if err := d.problem(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	} else if len(d.object.Shape) != 1 {
@@ -174,7 +176,7 @@ func (t *groupTable) columnsOf(d *Dataset, name string) ([]view.Column, error) {
 	t.Rows = rows.Ranges[0].Count
 	p := d.part
 	p.slice = rows
-	return view.Columns(d.with(d.child(t.index, ID{}, d.origin), p), name)
+	return table.Columns(d.with(d.child(t.index, ID{}, d.origin), p), name)
 }
 
 func (t *groupTable) lengthsDiffer() error {

@@ -7,7 +7,10 @@ import (
 	"io/fs"
 	"sync/atomic"
 
+	"h5fuse/internal/builtin"
+	"h5fuse/internal/content"
 	"h5fuse/internal/keep"
+	"h5fuse/internal/table"
 	"h5fuse/internal/view"
 )
 
@@ -25,16 +28,16 @@ type viewFile struct {
 
 // tabled is a node that may be a table.
 type tabled interface {
-	table(context.Context) (*view.Table, error)
+	table(context.Context) (*table.Table, error)
 }
 
 // newView checks that a view makes sense, and leaves all other work for when it is used.
 func (t *Tree) newView(ctx context.Context, dir *name, base Node, baseName string, format *view.Format, rawName func() (string, error)) (Node, error) {
 	at := dir.child(baseName+"."+format.Suffix, t.current(base.ID()), base.Origin())
 	source, ok := base.(tabled)
-	if format.Suffix == view.Physical {
+	if format.Suffix == builtin.Physical {
 		return physicalView(ctx, at, base)
-	} else if format.Suffix == view.Zarr {
+	} else if format.Suffix == builtin.Zarr {
 		return t.zarrView(ctx, at, base)
 	} else if err := refusalOf(base); err != nil {
 		return nil, err
@@ -136,7 +139,7 @@ func (v *viewFile) measure(ctx context.Context) (int64, error) {
 	return content.Size(), content.Close()
 }
 
-func (v *viewFile) Open(ctx context.Context) (view.Content, error) {
+func (v *viewFile) Open(ctx context.Context) (content.Content, error) {
 	content, err := v.file.Open(ctx)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"h5fuse/internal/view"
+	"h5fuse/internal/content"
 )
 
 const samples, sampleBytes = 16, 256
@@ -54,7 +54,7 @@ func (w *witness) and(read []byte, offset int64, fill filler) *witness {
 	return new(all[max(0, len(all)-samples):])
 }
 
-func (w *witness) check(ctx context.Context, later view.Section, fill filler) error {
+func (w *witness) check(ctx context.Context, later content.Section, fill filler) error {
 	for _, s := range *w {
 		found := make([]byte, len(s.data))
 		if n, err := later.ReadAt(ctx, found, s.offset); n < len(found) && errors.Is(err, io.EOF) {

@@ -17,6 +17,7 @@ import (
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/view"
+	zarrview "h5fuse/internal/view/zarr"
 	"h5fuse/internal/zarr"
 	"h5fuse/mapper"
 )
@@ -89,7 +90,7 @@ func growChunks(shape, stored []int64, elementBytes int64, grows bool) []int64 {
 
 // describe says why Zarr cannot have the dataset, if so.
 func (a *zarrLayout) describe(dimensions *zarr.Dimensions) (err error) {
-	t := view.ZarrType(a.ElementType())
+	t := zarrview.ChunkType(a.ElementType())
 	elementBytes := int64(t.Size)
 	if element, _ := t.Element(); a.object.Null {
 		return errors.New("a null dataset has no shape")
@@ -159,7 +160,7 @@ func (z *zarrArray) chunkAt(corner []int64) Entry {
 	p.slice = view.Box(ranges...)
 	at := z.child(key, ID{}, z.origin)
 	box := a.with(at.child("", ID{}, a.origin), p)
-	return Entry{key, newViewFile(at, box, false, view.ZarrChunk(box, a.chunk, a.fill))}
+	return Entry{key, newViewFile(at, box, false, zarrview.Chunk(box, a.chunk, a.fill))}
 }
 
 func (z *zarrArray) List(ctx context.Context) (Listing, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/view"
 	"h5fuse/internal/zarr"
@@ -145,7 +146,7 @@ func (z *zarrGroup) addArrays(c *zarrContents, arrays []*zarrLayout) {
 }
 
 func textFile(at name, of Node, text []byte) Node {
-	return newViewFile(at, of, true, view.File{Size: int64(len(text)), Open: func(context.Context) (view.Content, error) { return view.Literal(text), nil }})
+	return newViewFile(at, of, true, view.File{Size: int64(len(text)), Open: func(context.Context) (content.Content, error) { return content.Literal(text), nil }})
 }
 
 func (z *zarrGroup) Lookup(ctx context.Context, name string) (Node, error) {
@@ -183,12 +184,12 @@ func (z *zarrGroup) List(ctx context.Context) (Listing, error) {
 	return listingOf(len(names), func(i int) Entry { return Entry{names[i], z.entry(c, names[i])} }), nil
 }
 
-func (z *zarrGroup) consolidated(ctx context.Context) (view.Content, error) {
+func (z *zarrGroup) consolidated(ctx context.Context) (content.Content, error) {
 	all := zarr.Attributes{}
 	if err := z.collect(ctx, "", all); err != nil {
 		return nil, err
 	}
-	return view.Literal(fmt.Appendf(nil, `{"zarr_consolidated_format":1,"metadata":%s}`, all.Encode())), nil
+	return content.Literal(fmt.Appendf(nil, `{"zarr_consolidated_format":1,"metadata":%s}`, all.Encode())), nil
 }
 
 func (z *zarrGroup) collect(ctx context.Context, at string, all zarr.Attributes) error {

@@ -1,8 +1,11 @@
-package view
+package text
 
 import (
 	"context"
 	"strconv"
+
+	"h5fuse/internal/content"
+	"h5fuse/internal/table"
 )
 
 const (
@@ -20,7 +23,7 @@ const (
 
 // bound returns a size that the file cannot exceed, and renders only its first blocks.
 func (f *textFile) bound(ctx context.Context) (size int64, exact bool, _ error) {
-	r := newReading(false)
+	r := table.NewReader(false)
 	defer r.Close()
 	t, err := f.layOut(ctx, r)
 	if err != nil {
@@ -36,29 +39,29 @@ func (f *textFile) bound(ctx context.Context) (size int64, exact bool, _ error) 
 		return size, true, nil
 	}
 	first := blocks * t.perBlock
-	rest := r.rows(ctx, first, t.Rows-first)
-	defer rest.release()
-	size, err = t.addMostBytes(size, rest)
+	rest := r.Rows(ctx, first, t.Rows-first)
+	defer rest.Release()
+	size, err = t.addMostBytes(ctx, r, size, rest)
 	return size, false, err
 }
 
 // addMostBytes adds to a size the most that appendBlock could write for some rows.
-func (t lineTable) addMostBytes(size int64, rows *rows) (int64, error) {
+func (t lineTable) addMostBytes(ctx context.Context, r *table.Reader, size int64, rows *table.Rows) (int64, error) {
 	const separator = 1 // or the newline
 	for _, column := range t.Columns {
-		size = addProduct(size, rows.count, separator+int64(longestCell(column)))
-		if column.kind != text {
+		size = addProduct(size, rows.Count, separator+int64(longestCell(column)))
+		if column.Kind != table.Text {
 			continue
 		}
-		x, err := column.values.extent(rows.ctx, rows.reading)
+		x, err := column.Extent(ctx, r)
 		if err != nil {
 			return 0, err
 		}
-		if x.textIn == nil {
-			size = addProduct(size, rows.count, x.escaped)
+		if x.TextIn == nil {
+			size = addProduct(size, rows.Count, x.Escaped)
 			continue
 		}
-		texts, err := x.textIn(rows)
+		texts, err := x.TextIn(rows)
 		if err != nil {
 			return 0, err
 		}
@@ -69,35 +72,35 @@ func (t lineTable) addMostBytes(size int64, rows *rows) (int64, error) {
 
 // longestCell is the most bytes of one value, apart from the characters of a text. It is never less
 // than the two of a dialect's blank.
-func longestCell(c Column) int {
-	if p, ok := c.values.(positions); ok {
+func longestCell(c table.Column) int {
+	if p, ok := c.Indexes(); ok {
 		greatest := max(p.Start, p.Start+(p.Count-1)*p.Step)
 		return max(2, len(strconv.FormatInt(greatest, 10)))
 	}
-	switch c.kind {
-	case signed:
-		return len(strconv.FormatInt(-1<<(8*c.size-1), 10))
-	case unsigned:
-		return len(strconv.FormatUint(1<<(8*c.size)-1, 10))
-	case float:
-		if c.size == 8 {
+	switch c.Kind {
+	case table.Signed:
+		return len(strconv.FormatInt(-1<<(8*c.Size-1), 10))
+	case table.Unsigned:
+		return len(strconv.FormatUint(1<<(8*c.Size)-1, 10))
+	case table.Float:
+		if c.Size == 8 {
 			return longestFloat64
 		}
 		return longestFloat32
-	case boolean:
+	case table.Boolean:
 		return longestBoolean
-	case timestamp:
+	case table.Timestamp:
 		return longestTimestamp
-	case text:
+	case table.Text:
 		return textOverhead
 	}
-	return 2 * c.size // hex
+	return 2 * c.Size // hex
 }
 
 // addProduct returns size + count × each, or the size of the largest file if that is less.
 func addProduct(size, count, each int64) int64 {
-	if each > 0 && count > (maxFileBytes-size)/each {
-		return maxFileBytes
+	if each > 0 && count > (content.MaxSize-size)/each {
+		return content.MaxSize
 	}
 	return size + count*each
 }

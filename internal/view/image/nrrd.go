@@ -1,30 +1,35 @@
-package view
+package image
 
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+
+	"h5fuse/internal/content"
+	"h5fuse/internal/fault"
+	"h5fuse/internal/view"
 )
 
 // unnameable matches what a NRRD header would take for the end of a line or for a name pattern.
 var unnameable = regexp.MustCompile(`[\x00-\x1f]|%\d*d`)
 
-// nrrd is a detached header for the raw file beside it.
-func nrrd(_ context.Context, s Subject) (File, error) {
+// NRRD is a detached header for the raw file beside it.
+var NRRD = view.Format{Suffix: "nhdr", Text: true, New: newNRRD}
+
+func newNRRD(_ context.Context, s view.Subject) (view.File, error) {
 	const maxRank = 16
 	n, err := newNumeric(s.Shape(), s.ElementType(), 1, maxRank)
 	if err != nil {
-		return File{}, err
+		return view.File{}, err
 	}
 	rawName, err := s.RawName()
 	if err != nil {
-		return File{}, err
+		return view.File{}, err
 	}
 	if unnameable.MatchString(rawName) {
-		return File{}, errors.New("a NRRD header cannot name a file with control characters or %d in its name")
+		return view.File{}, fault.Absent("a NRRD header cannot name a file with control characters or %%d in its name")
 	}
 	typeName, endian := fmt.Sprintf("int%d", 8*n.size), "little"
 	switch {
@@ -43,5 +48,5 @@ func nrrd(_ context.Context, s Subject) (File, error) {
 		header = fmt.Appendf(header, " %d", length)
 	}
 	header = fmt.Appendf(header, "\nendian: %s\nencoding: raw\ndata file: ./%s\n", endian, rawName)
-	return File{Size: int64(len(header)), Open: func(context.Context) (Content, error) { return contentOf(literal(header)), nil }}, nil
+	return view.File{Size: int64(len(header)), Open: func(context.Context) (content.Content, error) { return content.Computed(content.Bytes(header)), nil }}, nil
 }

@@ -1,4 +1,4 @@
-package view
+package text
 
 import (
 	"encoding/binary"
@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"h5fuse/internal/content"
+	"h5fuse/internal/table"
 	"h5fuse/mapper"
 )
 
@@ -18,12 +20,12 @@ func TestNoNumberIsLongerThanTheSizeAllowsFor(t *testing.T) {
 	for range 20_000 {
 		bits = append(bits, random.Uint64())
 	}
-	sizes := map[kind][]int{signed: {1, 2, 4, 8}, unsigned: {1, 2, 4, 8}, float: {2, 4, 8}, boolean: {1}, opaque: {1, 7}, timestamp: {8}}
+	sizes := map[table.Kind][]int{table.Signed: {1, 2, 4, 8}, table.Unsigned: {1, 2, 4, 8}, table.Float: {2, 4, 8}, table.Boolean: {1}, table.Opaque: {1, 7}, table.Timestamp: {8}}
 	for k := range sizes {
 		for _, size := range sizes[k] {
-			allowed := longestCell(Column{kind: k, size: size})
+			allowed := longestCell(table.Column{Kind: k, Size: size})
 			for _, value := range bits {
-				cell := cells{data: binary.LittleEndian.AppendUint64(nil, value), size: size}
+				cell := table.Cells{Data: binary.LittleEndian.AppendUint64(nil, value), Size: size}
 				if spelt := new(dialect).appendCell(nil, k, &cell, 0); len(spelt) > allowed {
 					t.Fatalf("%s is longer than %d bytes", spelt, allowed)
 				}
@@ -34,14 +36,14 @@ func TestNoNumberIsLongerThanTheSizeAllowsFor(t *testing.T) {
 
 func TestAnIndexColumnHasRoomForItsGreatestIndex(t *testing.T) {
 	for _, r := range []mapper.Range{{Start: 0, Step: 1, Count: 1001}, {Start: 1000, Step: -1, Count: 1001}} {
-		if got := longestCell(Positions("axis0", r, 1)); got != len("1000") {
+		if got := longestCell(table.Positions("axis0", r, 1)); got != len("1000") {
 			t.Errorf("%+v has room for %d digits", r, got)
 		}
 	}
 }
 
 func TestTheSizeOfAVastTableDoesNotWrapAround(t *testing.T) {
-	if got := addProduct(100, 1<<60, 25); got != maxFileBytes {
+	if got := addProduct(100, 1<<60, 25); got != content.MaxSize {
 		t.Errorf("got %d", got)
 	}
 }

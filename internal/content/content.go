@@ -1,13 +1,18 @@
-package view
+// Package content is what an open file is, and the parts from which views build theirs.
+package content
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"math"
 
-	"h5fuse/internal/dtype"
 	"h5fuse/mapper"
 )
+
+// MaxSize is that of the largest file that a view may have.
+const MaxSize = math.MaxInt64 / 4
 
 // Content is an open file.
 type Content interface {
@@ -22,13 +27,13 @@ type Content interface {
 	Close() error
 }
 
-// computed is content that has no holes and lends nothing, with what it reads from.
 type computed struct {
 	Section
 	sources []Content
 }
 
-func contentOf(section Section, sources ...Content) computed { return computed{section, sources} }
+// Computed is content that has no holes and lends nothing. Closing it closes the sources that it reads.
+func Computed(section Section, sources ...Content) Content { return computed{section, sources} }
 
 func (computed) Borrow(int64, int64) *mapper.Loan { return nil }
 
@@ -59,34 +64,32 @@ func (c computed) Close() (err error) {
 	return err
 }
 
-// prefixed is a header, and then a dataset's raw bytes at the raw file's speed.
 type prefixed struct {
-	computed
+	Content
 	raw Content
 }
 
-func newPrefixed(header Section, raw Content) prefixed {
-	return prefixed{contentOf(joined{header, raw}, raw), raw}
+// Prefixed is a header, and then raw bytes at the raw file's speed.
+func Prefixed(header Section, raw Content) Content {
+	return prefixed{Computed(Concat{header, raw}, raw), raw}
 }
 
 func (p prefixed) Borrow(offset, size int64) *mapper.Loan {
 	return p.raw.Borrow(offset-(p.Size()-p.raw.Size()), size)
 }
 
-// withHeader is the view of a flat dataset that only puts a header before it.
-func withHeader(d Dataset, header func([]int64, *dtype.Type) (Section, error)) (File, error) {
-	t := d.ElementType()
-	section, err := header(d.Shape(), t)
-	if err != nil {
-		return File{}, err
-	}
-	return File{Size: section.Size() + d.Count()*int64(t.Size), Open: derived(d, func(_ context.Context, raw Content) (Content, error) { return newPrefixed(section, raw), nil })}, nil
+// Opener opens content.
+type Opener = func(context.Context) (Content, error)
+
+// WithHeader opens raw bytes, and puts a header before them.
+func WithHeader(header Section, open Opener) Opener {
+	return Derived(open, func(_ context.Context, raw Content) (Content, error) { return Prefixed(header, raw), nil })
 }
 
-// derived opens content that is made from the raw bytes, and closes them.
-func derived(d Dataset, derive func(ctx context.Context, raw Content) (Content, error)) func(context.Context) (Content, error) {
+// Derived opens content that is made from the raw bytes, and closes them.
+func Derived(open Opener, derive func(ctx context.Context, raw Content) (Content, error)) Opener {
 	return func(ctx context.Context) (Content, error) {
-		raw, err := d.Open(ctx)
+		raw, err := open(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -111,3 +114,16 @@ type readerAt struct {
 func (r readerAt) ReadAt(dst []byte, offset int64) (int, error) {
 	return r.section.ReadAt(r.ctx, dst, offset)
 }
+
+// Literal is a file of some bytes.
+func Literal(data []byte) Content { return Computed(Bytes(data)) }
+
+// Closing is content that has more to close.
+func Closing(c Content, more io.Closer) Content { return closing{c, more} }
+
+type closing struct {
+	Content
+	more io.Closer
+}
+
+func (c closing) Close() error { return cmp.Or(c.Content.Close(), c.more.Close()) }

@@ -1,14 +1,15 @@
-package view
+// Package image presents arrays of numbers as pictures and volumes.
+package image
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/x448/float16"
 
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/fault"
 )
 
 // numeric is an array of plain numbers, which is what the image formats take.
@@ -36,13 +37,13 @@ func newNumeric(shape []int64, t *dtype.Type, minRank, maxRank int, more ...stri
 	}
 	switch {
 	case n.kind != 'i' && n.kind != 'u' && code[1:] != "f4" && code[1:] != "f8" && !slices.Contains(more, code[1:]):
-		return n, fmt.Errorf("the format has no type for elements of %s", t.NumPy())
+		return n, fault.Absent("the format has no type for elements of %s", t.NumPy())
 	case minRank == maxRank && len(n.shape) != minRank:
-		return n, fmt.Errorf("the format takes %d axes, and the shape is %s; pick a slice", minRank, dtype.Tuple(n.shape))
+		return n, fault.Absent("the format takes %d axes, and the shape is %s; pick a slice", minRank, dtype.Tuple(n.shape))
 	case len(n.shape) < minRank || len(n.shape) > maxRank:
-		return n, fmt.Errorf("the format takes %d to %d axes, and the shape is %s", minRank, maxRank, dtype.Tuple(n.shape))
+		return n, fault.Absent("the format takes %d to %d axes, and the shape is %s", minRank, maxRank, dtype.Tuple(n.shape))
 	case slices.Contains(n.shape, 0):
-		return n, fmt.Errorf("the format cannot hold the empty shape %s", dtype.Tuple(n.shape))
+		return n, fault.Absent("the format cannot hold the empty shape %s", dtype.Tuple(n.shape))
 	}
 	return n, nil
 }

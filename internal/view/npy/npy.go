@@ -1,4 +1,5 @@
-package view
+// Package npy presents arrays as NumPy reads them.
+package npy
 
 import (
 	"cmp"
@@ -13,13 +14,19 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/fault"
+	"h5fuse/internal/view"
 )
 
-func npy(_ context.Context, s Subject) (File, error) {
+// NPY is NumPy's own format.
+var NPY = view.Format{Suffix: "npy", New: newNPY}
+
+func newNPY(_ context.Context, s view.Subject) (view.File, error) {
 	switch t := s.ElementType(); {
 	case t.Class == dtype.VarString:
-		return File{Size: UnknownSize, Open: derived(s, func(ctx context.Context, lines Content) (Content, error) {
+		return view.File{Size: view.UnknownSize, Open: content.Derived(s.Open, func(ctx context.Context, lines content.Content) (content.Content, error) {
 			positions, longest, err := s.OpenOffsets(ctx)
 			if err != nil {
 				return nil, err
@@ -28,27 +35,31 @@ func npy(_ context.Context, s Subject) (File, error) {
 			if err != nil {
 				return nil, errors.Join(err, positions.Close())
 			}
-			return contentOf(section, lines, positions), nil
+			return content.Computed(section, lines, positions), nil
 		})}, nil
 	case t.Served() != t: // sequences become one array of all their items
-		return File{Size: UnknownSize, Open: derived(s, func(_ context.Context, items Content) (Content, error) {
+		return view.File{Size: view.UnknownSize, Open: content.Derived(s.Open, func(_ context.Context, items content.Content) (content.Content, error) {
 			header, err := flatNPYHeader([]int64{items.Size() / int64(t.Served().Size)}, t.Served())
-			return newPrefixed(header, items), err
+			return content.Prefixed(header, items), err
 		})}, nil
 	case !t.Flat():
-		return File{}, errors.New("only a pickle could hold these elements; the raw file has them as JSON Lines")
+		return view.File{}, fault.Absent("only a pickle could hold these elements; the raw file has them as JSON Lines")
 	}
-	return withHeader(s, flatNPYHeader)
+	header, err := flatNPYHeader(s.Shape(), s.ElementType())
+	if err != nil {
+		return view.File{}, err
+	}
+	return view.File{Size: header.Size() + s.Count()*int64(s.ElementType().Size), Open: content.WithHeader(header, s.Open)}, nil
 }
 
 // flatNPYHeader is what makes raw elements of a flat type a NumPy file.
-func flatNPYHeader(shape []int64, t *dtype.Type) (Section, error) {
+func flatNPYHeader(shape []int64, t *dtype.Type) (content.Section, error) {
 	element, dims := t.Element()
 	description, err := descr(element)
 	return npyHeader(slices.Concat(shape, dims), description), err
 }
 
-func npyHeader(shape []int64, description string) Section {
+func npyHeader(shape []int64, description string) content.Section {
 	const magic, alignment = "\x93NUMPY", 64
 	text := fmt.Sprintf("{'descr': %s, 'fortran_order': False, 'shape': %s}", description, dtype.Tuple(shape))
 	version, lengthBytes := byte(1), 2
@@ -58,7 +69,7 @@ func npyHeader(shape []int64, description string) Section {
 	header := append([]byte(magic), version, 0)
 	text += strings.Repeat(" ", alignment-1-(len(header)+lengthBytes+len(text))%alignment) + "\n"
 	header = append(header, binary.LittleEndian.AppendUint32(nil, uint32(len(text)))[:lengthBytes]...)
-	return literal(append(header, text...))
+	return content.Bytes(append(header, text...))
 }
 
 // descr is a type as a Python literal. A record lists its fields by offset, with its padding.
@@ -75,7 +86,7 @@ func descr(t *dtype.Type) (string, error) {
 	}
 	for _, member := range slices.SortedFunc(slices.Values(t.Members), func(a, b dtype.Member) int { return cmp.Compare(a.Offset, b.Offset) }) {
 		if member.Offset < end {
-			return "", errors.New("a .npy file cannot describe overlapping members")
+			return "", fault.Absent("a .npy file cannot describe overlapping members")
 		}
 		padTo(member.Offset)
 		element, dims := member.Type.Element()
@@ -98,20 +109,20 @@ const maxUnicodeBytes = 64 << 20
 
 // unicodeNPY is a NumPy file of count strings, as fixed-width Unicode. It takes them from lines, at
 // the positions in offsets; the longest line, with its newline, sets the width.
-func unicodeNPY(shape []int64, count, longest int64, lines, offsets Section) (Section, error) {
+func unicodeNPY(shape []int64, count, longest int64, lines, offsets content.Section) (content.Section, error) {
 	width := max(1, longest-1)
 	if 4*width > maxUnicodeBytes || count > math.MaxInt64/8/width {
 		return nil, fmt.Errorf("a string of %d bytes is too long for fixed-width Unicode; use the raw file and .offsets", width)
 	}
-	return joined{npyHeader(shape, fmt.Sprintf("'<U%d'", width)), records{4 * width, count, func(ctx context.Context, dst []byte, first int64) error {
+	return content.Concat{npyHeader(shape, fmt.Sprintf("'<U%d'", width)), content.Records(4*width, count, func(ctx context.Context, dst []byte, first int64) error {
 		bounds := make([]byte, 8*(int64(len(dst))/(4*width)+1))
-		if err := readFull(ctx, offsets, bounds, 8*first); err != nil {
+		if err := content.ReadFull(ctx, offsets, bounds, 8*first); err != nil {
 			return err
 		}
 		at := func(i int) int64 { return int64(binary.LittleEndian.Uint64(bounds[8*i:])) }
 		n := len(bounds)/8 - 1
 		text := make([]byte, at(n)-at(0))
-		if err := readFull(ctx, lines, text, at(0)); err != nil {
+		if err := content.ReadFull(ctx, lines, text, at(0)); err != nil {
 			return err
 		}
 		decoder := unicode.UTF8.NewDecoder() // which replaces bad bytes as Python does
@@ -126,5 +137,5 @@ func unicodeNPY(shape []int64, count, longest int64, lines, offsets Section) (Se
 			}
 		}
 		return nil
-	}}}, nil
+	})}, nil
 }

@@ -1,4 +1,4 @@
-package view
+package parquet
 
 import (
 	"context"
@@ -8,12 +8,13 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
+	"h5fuse/internal/table"
 	"h5fuse/mapper"
 )
 
 const (
-	maxFileBytes = math.MaxInt64 / 4
 	// pageSourceBytes of a compound are read at most for a page of one of its members.
 	pageSourceBytes = 1 << 20
 )
@@ -23,8 +24,8 @@ var errTooLong = fault.New(fault.Unsupported, "a value or the whole table is too
 // pages are a column in Parquet's plain encoding, or as codes for categories. Each has room for the most that its rows could take,
 // so that its place is known before they are read; readers stop after the last value.
 type pages struct {
-	Column
-	reading              *reading
+	table.Column
+	reading              *table.Reader
 	rows, perPage, count int64
 	workingBytes, stride int64
 	// dictionary is the page that comes before the others in each row group, if they hold codes of so many bytes.
@@ -37,25 +38,25 @@ type pages struct {
 	fullRoom, lastRoom int64
 }
 
-func newPages(ctx context.Context, r *reading, column Column, rows int64) (*pages, error) {
-	x, err := column.values.extent(ctx, r)
+func newPages(ctx context.Context, r *table.Reader, column table.Column, rows int64) (*pages, error) {
+	x, err := column.Extent(ctx, r)
 	if err != nil {
 		return nil, err
-	} else if max(x.text, x.most) > math.MaxInt32/2 {
+	} else if max(x.Text, x.Most) > math.MaxInt32/2 {
 		return nil, errTooLong
 	}
-	p := &pages{Column: column, reading: r, rows: rows, stride: x.stride}
-	if x.dictionary != nil {
-		p.dictionary, p.codeBytes = dictionaryPage(x.dictionary), int64(bits.Len(uint(len(x.dictionary)))+7)/8
-		x.typical, x.most, x.text = sliceBytes, sliceBytes, 0
+	p := &pages{Column: column, reading: r, rows: rows, stride: x.Stride}
+	if x.Dictionary != nil {
+		p.dictionary, p.codeBytes = dictionaryPage(x.Dictionary), int64(bits.Len(uint(len(x.Dictionary)))+7)/8
+		x.Typical, x.Most, x.Text = table.SliceBytes, table.SliceBytes, 0
 	}
-	typical := max(4, x.typical, x.stride*blockBytes/pageSourceBytes)
-	p.perPage, p.workingBytes = rowsPerBlock(typical, max(x.most, x.text))
-	p.count, p.workingBytes = (rows+p.perPage-1)/p.perPage, p.workingBytes+p.perPage*x.stride
-	if x.textIn == nil {
+	typical := max(4, x.Typical, x.Stride*table.BlockBytes/pageSourceBytes)
+	p.perPage, p.workingBytes = table.RowsPerBlock(typical, max(x.Most, x.Text))
+	p.count, p.workingBytes = (rows+p.perPage-1)/p.perPage, p.workingBytes+p.perPage*x.Stride
+	if x.TextIn == nil {
 		last := p.rowsIn(max(0, p.count-1))
-		p.fullRoom, p.lastRoom = p.roomFor(p.perPage, p.perPage*x.text), p.roomFor(last, last*x.text)
-		if p.fullBytes = p.bytesFor(p.perPage, p.fullRoom); p.count > maxFileBytes/p.fullBytes {
+		p.fullRoom, p.lastRoom = p.roomFor(p.perPage, p.perPage*x.Text), p.roomFor(last, last*x.Text)
+		if p.fullBytes = p.bytesFor(p.perPage, p.fullRoom); p.count > content.MaxSize/p.fullBytes {
 			return nil, errTooLong
 		} else if p.count > 0 {
 			p.endsAt = (p.count-1)*p.fullBytes + p.bytesFor(last, p.lastRoom)
@@ -64,7 +65,7 @@ func newPages(ctx context.Context, r *reading, column Column, rows int64) (*page
 	}
 	for page := range p.count {
 		count := p.rowsIn(page)
-		texts, err := x.textIn(r.rows(ctx, page*p.perPage, count))
+		texts, err := x.TextIn(r.Rows(ctx, page*p.perPage, count))
 		if err != nil {
 			return nil, err
 		}
@@ -96,20 +97,20 @@ func (p *pages) roomIn(page int64) int64 {
 
 // roomFor is for the levels and values of so many rows, whose texts take no more than so many bytes.
 func (p *pages) roomFor(rows, texts int64) (bytes int64) {
-	if p.nullable {
+	if p.Nullable {
 		bytes = int64(len(levelsHeader(rows))) + (rows+7)/8
 	}
 	switch {
 	case p.dictionary != nil:
 		return bytes + int64(len(p.codesHeader(rows))) + (rows+7)/8*8*p.codeBytes
-	case p.kind == text:
+	case p.Kind == table.Text:
 		return bytes + 4*rows + texts
-	case p.kind == boolean:
+	case p.Kind == table.Boolean:
 		return bytes + (rows+7)/8
-	case p.kind <= unsigned:
-		return bytes + rows*int64(max(4, p.size))
+	case p.Kind <= table.Unsigned:
+		return bytes + rows*int64(max(4, p.Size))
 	}
-	return bytes + rows*int64(p.size)
+	return bytes + rows*int64(p.Size)
 }
 
 func (p *pages) bytesFor(rows, room int64) int64 { return int64(len(p.header(rows, room))) + room }
@@ -128,7 +129,7 @@ func (p *pages) header(rows, room int64) []byte {
 func dictionaryPage(texts [][]byte) []byte {
 	var values []byte
 	for _, text := range texts {
-		values = appendCounted(values, text)
+		values = table.AppendCounted(values, text)
 	}
 	size := int32(len(values))
 	return append(encodeThrift(dictionaryMetadata{format.DictionaryPage, size, size, format.DictionaryPageHeader{NumValues: int32(len(texts)), Encoding: format.Plain}}), values...)
@@ -151,47 +152,47 @@ func (p *pages) blocks() mapper.Blocks {
 }
 
 func (p *pages) render(ctx context.Context, page int64, dst []byte) error {
-	r := p.reading.rows(ctx, page*p.perPage, p.rowsIn(page))
-	defer r.release()
-	c, err := p.values.read(r)
+	r := p.reading.Rows(ctx, page*p.perPage, p.rowsIn(page))
+	defer r.Release()
+	c, err := p.Read(r)
 	if err != nil {
 		return err
 	}
-	out, count := append(dst[:0:len(dst)], p.header(r.count, p.roomIn(page))...), int(r.count)
-	if p.nullable {
-		out = appendBits(append(out, levelsHeader(r.count)...), count, func(i int) (bool, bool) { return !c.isNull(i), true })
+	out, count := append(dst[:0:len(dst)], p.header(r.Count, p.roomIn(page))...), int(r.Count)
+	if p.Nullable {
+		out = appendBits(append(out, levelsHeader(r.Count)...), count, func(i int) (bool, bool) { return !c.IsNull(i), true })
 	}
 	if out = p.appendValues(out, &c, count); len(out) > len(dst) {
-		return errChanged
+		return table.ErrChanged
 	}
 	clear(dst[len(out):])
 	return nil
 }
 
-func (p *pages) appendValues(out []byte, c *cells, count int) []byte {
-	widened := p.kind <= unsigned && p.size < 4
+func (p *pages) appendValues(out []byte, c *table.Cells, count int) []byte {
+	widened := p.Kind <= table.Unsigned && p.Size < 4
 	if p.dictionary != nil {
 		out = append(out, p.codesHeader(int64(count))...)
-	} else if p.kind == boolean {
-		return appendBits(out, count, func(i int) (bool, bool) { return c.at(i)[0] != 0, !c.isNull(i) })
-	} else if p.kind != text && !widened && c.null == nil && c.stride == c.size {
-		return append(out, c.data[:count*c.size]...)
+	} else if p.Kind == table.Boolean {
+		return appendBits(out, count, func(i int) (bool, bool) { return c.At(i)[0] != 0, !c.IsNull(i) })
+	} else if p.Kind != table.Text && !widened && c.Null == nil && c.Stride == c.Size {
+		return append(out, c.Data[:count*c.Size]...)
 	}
 	for i := range count {
 		switch {
-		case c.isNull(i):
+		case c.IsNull(i):
 		case p.dictionary != nil:
 			var code [8]byte
-			binary.LittleEndian.PutUint64(code[:], c.codes.integer(i, unsigned))
+			binary.LittleEndian.PutUint64(code[:], c.Codes.Integer(i, table.Unsigned))
 			out = append(out, code[:p.codeBytes]...)
-		case p.kind == text:
-			out = appendCounted(out, c.texts[i])
-		case widened || p.size == 4:
-			out = binary.LittleEndian.AppendUint32(out, uint32(c.integer(i, p.kind)))
-		case p.size == 8:
-			out = binary.LittleEndian.AppendUint64(out, c.integer(i, p.kind))
+		case p.Kind == table.Text:
+			out = table.AppendCounted(out, c.Texts[i])
+		case widened || p.Size == 4:
+			out = binary.LittleEndian.AppendUint32(out, uint32(c.Integer(i, p.Kind)))
+		case p.Size == 8:
+			out = binary.LittleEndian.AppendUint64(out, c.Integer(i, p.Kind))
 		default:
-			out = append(out, c.at(i)...)
+			out = append(out, c.At(i)...)
 		}
 	}
 	return out

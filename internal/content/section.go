@@ -1,4 +1,4 @@
-package view
+package content
 
 import (
 	"bytes"
@@ -13,17 +13,17 @@ type Section interface {
 	Size() int64
 }
 
-// joined is sections end to end.
-type joined []Section
+// Concat is sections end to end.
+type Concat []Section
 
-func (j joined) Size() (size int64) {
+func (j Concat) Size() (size int64) {
 	for _, section := range j {
 		size += section.Size()
 	}
 	return size
 }
 
-func (j joined) ReadAt(ctx context.Context, dst []byte, offset int64) (done int, err error) {
+func (j Concat) ReadAt(ctx context.Context, dst []byte, offset int64) (done int, err error) {
 	for _, section := range j {
 		if n := min(int64(len(dst)-done), section.Size()-offset); n > 0 {
 			if got, err := section.ReadAt(ctx, dst[done:][:n], offset); int64(got) < n {
@@ -39,19 +39,24 @@ func (j joined) ReadAt(ctx context.Context, dst []byte, offset int64) (done int,
 	return done, nil
 }
 
-type literal []byte
+// Bytes is a section in memory.
+type Bytes []byte
 
-func (l literal) Size() int64 { return int64(len(l)) }
+func (l Bytes) Size() int64 { return int64(len(l)) }
 
-func (l literal) ReadAt(_ context.Context, dst []byte, offset int64) (int, error) {
+func (l Bytes) ReadAt(_ context.Context, dst []byte, offset int64) (int, error) {
 	return bytes.NewReader(l).ReadAt(dst, offset)
 }
 
-// records is count records of one size, made when they are read.
+// Records is count records of one size, made when they are read. The function fill writes whole
+// records into zeroed dst, from the one numbered first on.
+func Records(size, count int64, fill func(ctx context.Context, dst []byte, first int64) error) Section {
+	return records{size, count, fill}
+}
+
 type records struct {
 	size, count int64
-	// fill writes whole records into zeroed dst, from the one numbered first on.
-	fill func(ctx context.Context, dst []byte, first int64) error
+	fill        func(ctx context.Context, dst []byte, first int64) error
 }
 
 func (r records) Size() int64 { return r.size * r.count }
@@ -69,8 +74,8 @@ func (r records) ReadAt(ctx context.Context, dst []byte, offset int64) (int, err
 	return bytes.NewReader(whole).ReadAt(dst, offset-first*r.size)
 }
 
-// readFull is ReadAt without the end-of-file that may come with a full read.
-func readFull(ctx context.Context, r Section, dst []byte, offset int64) error {
+// ReadFull is ReadAt without the end-of-file that may come with a full read.
+func ReadFull(ctx context.Context, r Section, dst []byte, offset int64) error {
 	if n, err := r.ReadAt(ctx, dst, offset); n < len(dst) {
 		return err
 	}

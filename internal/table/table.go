@@ -1,14 +1,15 @@
-package view
+// Package table is the model of a table: columns that are made from datasets, and the reading of their rows.
+package table
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/fault"
 	"h5fuse/mapper"
 )
 
@@ -24,38 +25,53 @@ type Table struct {
 // Column is a value, or a null, for each row.
 type Column struct {
 	Name     string
-	kind     kind
-	size     int // of a value, unless it is text
-	nullable bool
+	Kind     Kind
+	Size     int // of a value, unless it is text
+	Nullable bool
 	values   values
 }
 
+// Read returns the cells of some rows, which are valid until the rows are released.
+func (c Column) Read(r *Rows) (Cells, error) { return c.values.read(r) }
+
+// Extent bounds the cost of one row.
+func (c Column) Extent(ctx context.Context, r *Reader) (Extent, error) {
+	return c.values.extent(ctx, r)
+}
+
+// Indexes returns the range that a column of Positions counts through, or false for any other column.
+func (c Column) Indexes() (mapper.Range, bool) {
+	p, ok := c.values.(positions)
+	return p.Range, ok
+}
+
 // IsInteger is false of an enum, which is text.
-func (c Column) IsInteger() bool { return c.kind <= unsigned }
+func (c Column) IsInteger() bool { return c.Kind <= Unsigned }
 
-// kind is what a column holds. Numbers are little-endian.
-type kind uint8
+// Kind is what a column holds. Numbers are little-endian.
+type Kind uint8
 
+// The kinds of column.
 const (
-	signed kind = iota
-	unsigned
-	float
-	boolean
-	text
-	opaque
-	timestamp // microseconds from 1970
+	Signed Kind = iota
+	Unsigned
+	Float
+	Boolean
+	Text
+	Opaque
+	Timestamp // microseconds from 1970
 )
 
 // Check names what keeps a table from being written, and makes the names of its columns distinct.
 func (t *Table) Check() error {
 	if len(t.Columns) == 0 {
-		return errors.New("the table would have no column")
+		return fault.Absent("the table would have no column")
 	} else if len(t.Columns) > MaxColumns {
 		return errTooWide
 	}
 	taken := map[string]bool{}
 	for i := range t.Columns {
-		name := string(appendUTF8(nil, []byte(t.Columns[i].Name)))
+		name := string(AppendUTF8(nil, []byte(t.Columns[i].Name)))
 		for taken[name] {
 			name += "~"
 		}
@@ -64,7 +80,7 @@ func (t *Table) Check() error {
 	return nil
 }
 
-var errTooWide = fmt.Errorf("the table would be past the limit of %d columns; pick a member", MaxColumns)
+var errTooWide = fault.Absent("the table would be past the limit of %d columns; pick a member", MaxColumns)
 
 // Columns has one for each part of a dataset's elements, named below a prefix, which may be empty for a compound.
 func Columns(d Dataset, prefix string) (columns []Column, err error) {
@@ -78,7 +94,7 @@ func Columns(d Dataset, prefix string) (columns []Column, err error) {
 			column.Name = prefix + "." + leaf.Name
 		}
 		if err != nil && !errors.Is(err, errTooWide) {
-			err = fmt.Errorf("%s cannot be a column: %w", strings.TrimSpace("the values of "+column.Name), err)
+			err = fault.Absent("%s cannot be a column: %w", strings.TrimSpace("the values of "+column.Name), err)
 		}
 		columns = append(columns, column)
 		return err == nil
@@ -105,32 +121,32 @@ func placesIn(d Dataset) func(dtype.Leaf) stored {
 
 func leafColumn(place stored) (Column, error) {
 	t := place.t
-	c := Column{size: t.Size, values: place}
+	c := Column{Size: t.Size, values: place}
 	switch {
 	case t.Class == dtype.VarString:
-		c.kind, c.values = text, lines{place.of}
+		c.Kind, c.values = Text, lines{place.of}
 	case t.Class == dtype.Sequence:
-		return c, errors.New("they are sequences of varying length")
+		return c, fault.Absent("they are sequences of varying length")
 	case t.Class == dtype.Reference:
-		return c, errors.New("they are references")
+		return c, fault.Absent("they are references")
 	case t.Class == dtype.String:
-		c.kind, c.values = text, padded{place}
+		c.Kind, c.values = Text, padded{place}
 	case t.Class == dtype.Opaque:
-		c.kind = opaque
+		c.Kind = Opaque
 	case t.Odd:
-		return c, errors.New("they are numbers of an odd type, which is served as it is stored")
+		return c, fault.Absent("they are numbers of an odd type, which is served as it is stored")
 	case t.Time && t.Size == 8:
-		return c, errors.New("they are 64-bit times, which HDF5 counts in seconds and PyTables splits into seconds and microseconds")
+		return c, fault.Absent("they are 64-bit times, which HDF5 counts in seconds and PyTables splits into seconds and microseconds")
 	case !slices.Contains([]int{1, 2, 4, 8}, t.Size):
-		return c, fmt.Errorf("they are numbers of %d bits, for which tables have no type", 8*t.Size)
+		return c, fault.Absent("they are numbers of %d bits, for which tables have no type", 8*t.Size)
 	case t.Class == dtype.Bool:
-		c.kind = boolean
+		c.Kind = Boolean
 	case t.Class == dtype.Float:
-		c.kind = float
+		c.Kind = Float
 	case !t.Signed:
-		c.kind = unsigned
+		c.Kind = Unsigned
 	}
-	if t.Labels != nil && c.kind <= unsigned {
+	if t.Labels != nil && c.Kind <= Unsigned {
 		return labelled(c, t.Labels), nil
 	}
 	return c, nil
@@ -138,43 +154,29 @@ func leafColumn(place stored) (Column, error) {
 
 // Positions counts through a range, staying at each position for so many rows, and then starts again.
 func Positions(name string, r mapper.Range, rowsEach int64) Column {
-	return Column{Name: name, size: 8, values: positions{r, rowsEach}}
+	return Column{Name: name, Size: 8, values: positions{r, rowsEach}}
 }
 
 // Take has for each of the codes that row of a column of count rows, or a null for a negative one.
 func Take(from Column, count int64, codes Column) (Column, error) {
 	if !codes.IsInteger() {
-		return from, errors.New("its codes are not integers")
+		return from, fault.Absent("its codes are not integers")
 	}
 	_, counted := codes.values.(positions)
-	from.values, from.nullable, from.Name = &taken{from, count, codes}, from.nullable || !counted, codes.Name
+	from.values, from.Nullable, from.Name = &taken{from, count, codes}, from.Nullable || !counted, codes.Name
 	return from, nil
 }
 
 // Timestamps turns a column of floats into times. It has a null where a number is none.
 func Timestamps(c Column, microseconds func(float64) (int64, bool)) Column {
-	return Column{Name: c.Name, kind: timestamp, size: 8, nullable: true, values: times{c.values, microseconds}}
+	return Column{Name: c.Name, Kind: Timestamp, Size: 8, Nullable: true, values: times{c.values, microseconds}}
 }
 
 // Mask has a null wherever the mask is true.
 func Mask(c, mask Column) (Column, error) {
-	if mask.kind > boolean || mask.size != 1 {
-		return c, errors.New("its mask is not boolean")
+	if mask.Kind > Boolean || mask.Size != 1 {
+		return c, fault.Absent("its mask is not boolean")
 	}
-	c.values, c.nullable = masked{c.values, mask.values}, true
+	c.values, c.Nullable = masked{c.values, mask.values}, true
 	return c, nil
-}
-
-// tabular is a view of a table. It finds out at once whether a group is one, which needs its members.
-func tabular(open func(Subject, func(context.Context) (*Table, error)) File) func(context.Context, Subject) (File, error) {
-	return func(ctx context.Context, s Subject) (_ File, err error) {
-		if s.Dataset == nil {
-			_, err = s.Table(ctx)
-		} else if s.Shape() == nil {
-			err = errNull
-		} else {
-			_, err = Columns(s.Dataset, "")
-		}
-		return open(s, s.Table), err
-	}
 }

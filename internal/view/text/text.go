@@ -1,30 +1,30 @@
-package view
+// Package text presents tables and metadata as text.
+package text
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"io"
 	"math"
 	"strconv"
+	"sync"
 	"time"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
-	"h5fuse/internal/fault"
 	"h5fuse/internal/keep"
+	"h5fuse/internal/table"
 	"h5fuse/internal/task"
+	"h5fuse/internal/view"
 	"h5fuse/mapper"
 )
 
 const (
-	// A block of rows takes about blockBytes to read and render, and maxBlockBytes if each is as long as any.
-	blockBytes    = 256 << 10
-	maxBlockBytes = 8 << 20
 	// numberBytes is about what one takes as text.
 	numberBytes = 12
 )
 
-var errChanged = fault.New(fault.Transient, "the rows have changed since the file was opened")
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // dialect is a way to write a table as lines.
 type dialect struct {
@@ -38,7 +38,7 @@ type dialect struct {
 
 // lineTable is a table as text, in blocks of rows.
 type lineTable struct {
-	*Table
+	*table.Table
 	dialect
 	perBlock, blocks, workingBytes int64
 }
@@ -46,43 +46,34 @@ type lineTable struct {
 // textFile is the view that a function makes of a table.
 type textFile struct {
 	engine *mapper.Engine
-	table  func(context.Context) (*Table, dialect, error)
+	source func(context.Context) (*table.Table, dialect, error)
 	starts keep.Once[[]int64] // of each block, and of the end
 }
 
-func newTextFile(engine *mapper.Engine, table func(context.Context) (*Table, dialect, error)) File {
-	f := &textFile{engine: engine, table: table}
-	return File{Size: UnknownSize, Open: f.open, Bound: f.bound, Stream: f.stream}
+func newTextFile(engine *mapper.Engine, source func(context.Context) (*table.Table, dialect, error)) view.File {
+	f := &textFile{engine: engine, source: source}
+	return view.File{Size: view.UnknownSize, Open: f.open, Bound: f.bound, Stream: f.stream}
 }
 
-// rowsPerBlock is a power of two, and comes with about the memory that so many rows take.
-func rowsPerBlock(typical, most int64) (rows, bytes int64) {
-	rows = 1
-	for 2*rows*typical <= blockBytes && 2*rows*most <= maxBlockBytes {
-		rows *= 2
-	}
-	return rows, 2 * rows * typical
-}
-
-func (f *textFile) layOut(ctx context.Context, r *reading) (t lineTable, err error) {
-	if t.Table, t.dialect, err = f.table(ctx); err != nil {
+func (f *textFile) layOut(ctx context.Context, r *table.Reader) (t lineTable, err error) {
+	if t.Table, t.dialect, err = f.source(ctx); err != nil {
 		return t, err
 	}
 	var typical, most, widest int64
 	for _, column := range t.Columns {
-		x, err := column.values.extent(ctx, r)
+		x, err := column.Extent(ctx, r)
 		if err != nil {
 			return t, err
 		}
-		typical, most, widest = typical+max(x.typical, numberBytes), most+x.most, max(widest, x.stride)
+		typical, most, widest = typical+max(x.Typical, numberBytes), most+x.Most, max(widest, x.Stride)
 	}
-	t.perBlock, t.workingBytes = rowsPerBlock(max(typical, widest), most)
+	t.perBlock, t.workingBytes = table.RowsPerBlock(max(typical, widest), most)
 	t.blocks = (t.Rows + t.perBlock - 1) / t.perBlock
 	return t, nil
 }
 
 // inOrder renders blocks on every core, and passes them on in order.
-func (f *textFile) inOrder(ctx context.Context, t lineTable, r *reading, blocks int64, use func([]byte) error) error {
+func (f *textFile) inOrder(ctx context.Context, t lineTable, r *table.Reader, blocks int64, use func([]byte) error) error {
 	type rendered struct {
 		text *[]byte
 		err  error
@@ -93,7 +84,7 @@ func (f *textFile) inOrder(ctx context.Context, t lineTable, r *reading, blocks 
 		cancel()
 		_ = workers.Wait() // each has sent its error
 	}()
-	window := max(2, min(int64(8+2*f.engine.Workers()), 2*maxBlockBytes/t.workingBytes))
+	window := max(2, min(int64(8+2*f.engine.Workers()), 2*table.MaxBlockBytes/t.workingBytes))
 	results := make([]chan rendered, window)
 	for block := int64(0); block < blocks+window; block++ {
 		result := &results[block%window]
@@ -123,7 +114,7 @@ func (f *textFile) inOrder(ctx context.Context, t lineTable, r *reading, blocks 
 }
 
 func (f *textFile) stream(ctx context.Context, out io.Writer) error {
-	r := newReading(true)
+	r := table.NewReader(true)
 	defer r.Close()
 	t, err := f.layOut(ctx, r)
 	if err != nil {
@@ -140,7 +131,7 @@ func (f *textFile) stream(ctx context.Context, out io.Writer) error {
 }
 
 // measure gives where the first blocks start after the header, and where the last of those ends.
-func (f *textFile) measure(ctx context.Context, t lineTable, r *reading, blocks int64) ([]int64, error) {
+func (f *textFile) measure(ctx context.Context, t lineTable, r *table.Reader, blocks int64) ([]int64, error) {
 	starts := []int64{0}
 	err := f.inOrder(ctx, t, r, blocks, func(text []byte) error {
 		starts = append(starts, starts[len(starts)-1]+int64(len(text)))
@@ -150,7 +141,7 @@ func (f *textFile) measure(ctx context.Context, t lineTable, r *reading, blocks 
 }
 
 func (f *textFile) measureAll(ctx context.Context) ([]int64, error) {
-	r := newReading(true)
+	r := table.NewReader(true)
 	defer r.Close()
 	t, err := f.layOut(ctx, r)
 	if err != nil {
@@ -159,21 +150,21 @@ func (f *textFile) measureAll(ctx context.Context) ([]int64, error) {
 	return f.measure(ctx, t, r, t.blocks)
 }
 
-func (f *textFile) open(ctx context.Context) (_ Content, err error) {
+func (f *textFile) open(ctx context.Context) (_ content.Content, err error) {
 	starts, err := f.starts.Get(ctx, f.measureAll)
 	if err != nil {
 		return nil, err
 	}
-	r := newReading(false)
+	r := table.NewReader(false)
 	t, err := f.layOut(ctx, r)
-	var body Content
+	var body content.Content
 	if err == nil {
 		body, err = f.engine.Compute(ctx, mapper.Blocks{
 			Count: int64(len(starts) - 1), Start: func(block int64) int64 { return starts[block] }, WorkingBytes: t.workingBytes, Dear: true,
 			Render: func(ctx context.Context, block int64, dst []byte) error {
 				text, err := t.appendBlock(ctx, r, dst[:0:len(dst)], block)
 				if err == nil && len(text) != len(dst) {
-					return errChanged
+					return table.ErrChanged
 				}
 				copy(dst, text) // unless it is there: the last value may have asked for more room than it took
 				return err
@@ -184,31 +175,23 @@ func (f *textFile) open(ctx context.Context) (_ Content, err error) {
 		_ = r.Close() // nothing was written
 		return nil, err
 	}
-	return closing{newPrefixed(literal(t.header), body), r}, nil
+	return content.Closing(content.Prefixed(content.Bytes(t.header), body), r), nil
 }
 
-// closing is content that has more to close.
-type closing struct {
-	Content
-	more io.Closer
-}
-
-func (c closing) Close() error { return cmp.Or(c.Content.Close(), c.more.Close()) }
-
-func (t lineTable) appendBlock(ctx context.Context, r *reading, out []byte, block int64) (_ []byte, err error) {
+func (t lineTable) appendBlock(ctx context.Context, r *table.Reader, out []byte, block int64) (_ []byte, err error) {
 	first := block * t.perBlock
-	rows := r.rows(ctx, first, min(t.perBlock, t.Rows-first))
-	defer rows.release()
-	columns := make([]cells, len(t.Columns))
+	rows := r.Rows(ctx, first, min(t.perBlock, t.Rows-first))
+	defer rows.Release()
+	columns := make([]table.Cells, len(t.Columns))
 	for i, column := range t.Columns {
-		if columns[i], err = column.values.read(rows); err != nil {
+		if columns[i], err = column.Read(rows); err != nil {
 			return out, err
 		}
 	}
-	for row, left := 0, t.rowsPerLine-first%t.rowsPerLine; row < int(rows.count); row++ {
+	for row, left := 0, t.rowsPerLine-first%t.rowsPerLine; row < int(rows.Count); row++ {
 		start := len(out)
 		for i := range columns {
-			out = append(t.appendCell(out, t.Columns[i].kind, &columns[i], row), t.separator)
+			out = append(t.appendCell(out, t.Columns[i].Kind, &columns[i], row), t.separator)
 		}
 		if left--; left == 0 {
 			if out, left = out[:len(out)-1], t.rowsPerLine; len(out) == start {
@@ -220,22 +203,22 @@ func (t lineTable) appendBlock(ctx context.Context, r *reading, out []byte, bloc
 	return out, nil
 }
 
-func (d *dialect) appendCell(out []byte, k kind, c *cells, row int) []byte {
+func (d *dialect) appendCell(out []byte, k table.Kind, c *table.Cells, row int) []byte {
 	switch {
-	case c.isNull(row):
+	case c.IsNull(row):
 		return out
-	case k <= unsigned:
-		return appendInteger(out, c.integer(row, k), k)
-	case k == float:
-		return appendFloat(out, c.at(row))
-	case k == text:
-		return d.appendText(out, c.texts[row])
-	case k == timestamp:
-		return time.UnixMicro(int64(c.integer(row, signed))).UTC().AppendFormat(out, "2006-01-02T15:04:05.999999")
-	case k == boolean:
-		return strconv.AppendBool(out, c.at(row)[0] != 0)
+	case k <= table.Unsigned:
+		return table.AppendInteger(out, c.Integer(row, k), k)
+	case k == table.Float:
+		return appendFloat(out, c.At(row))
+	case k == table.Text:
+		return d.appendText(out, c.Texts[row])
+	case k == table.Timestamp:
+		return time.UnixMicro(int64(c.Integer(row, table.Signed))).UTC().AppendFormat(out, "2006-01-02T15:04:05.999999")
+	case k == table.Boolean:
+		return strconv.AppendBool(out, c.At(row)[0] != 0)
 	}
-	return hex.AppendEncode(out, c.at(row))
+	return hex.AppendEncode(out, c.At(row))
 }
 
 // appendFloat gives the fewest digits that read back as the same number of its own width.

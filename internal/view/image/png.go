@@ -1,15 +1,19 @@
-package view
+package image
 
 import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/adler32"
 	"hash/crc32"
 	"math"
 	"slices"
+
+	"h5fuse/internal/content"
+	"h5fuse/internal/fault"
+	"h5fuse/internal/table"
+	"h5fuse/internal/view"
 )
 
 const (
@@ -25,16 +29,19 @@ const (
 // chunk, so that its size and the place of each row follow from the shape alone.
 type preview struct {
 	numeric
-	of    Dataset
+	of    table.Dataset
 	fills []float64
 }
 
-func png(_ context.Context, s Subject) (_ File, err error) {
+// PNG is a preview.
+var PNG = view.Format{Suffix: "png", New: newPNG}
+
+func newPNG(_ context.Context, s view.Subject) (_ view.File, err error) {
 	d := s.Dataset
 	if shape := d.Shape(); len(shape) >= 2 && max(shape[0], shape[1]) > maxPreviewSide {
 		step := (max(shape[0], shape[1]) + maxPreviewSide - 1) / maxPreviewSide
 		if d, err = d.Sliced(fmt.Sprintf("::%d,::%d", step, step)); err != nil {
-			return File{}, err
+			return view.File{}, err
 		}
 	}
 	n, err := newNumeric(d.Shape(), d.ElementType(), 3, 3)
@@ -42,12 +49,12 @@ func png(_ context.Context, s Subject) (_ File, err error) {
 		n, err = newNumeric(d.Shape(), d.ElementType(), 2, 2, "f2")
 	}
 	if err != nil {
-		return File{}, err
+		return view.File{}, err
 	} else if slices.Max(n.shape) > maxPreviewSide {
-		return File{}, errors.New("an element of an array type is too large to preview")
+		return view.File{}, fault.Absent("an element of an array type is too large to preview")
 	}
 	p := preview{numeric: n, of: d}
-	return File{Size: p.file(0, nil).Size(), Open: derived(d, p.open)}, nil
+	return view.File{Size: p.file(0, nil).Size(), Open: content.Derived(d.Open, p.open)}, nil
 }
 
 // scanlineFunc fills a line, whose first byte stays 0: no filter.
@@ -55,9 +62,11 @@ type scanlineFunc func(ctx context.Context, dst []byte, y int64) error
 
 func (p preview) channels() int64 { return append(slices.Clip(p.shape), 1)[2] }
 
-func (p preview) open(ctx context.Context, raw Content) (_ Content, err error) {
+func (p preview) open(ctx context.Context, raw content.Content) (_ content.Content, err error) {
 	width := p.shape[1] * p.channels()
-	scanline := func(ctx context.Context, dst []byte, y int64) error { return readFull(ctx, raw, dst[1:], y*width) }
+	scanline := func(ctx context.Context, dst []byte, y int64) error {
+		return content.ReadFull(ctx, raw, dst[1:], y*width)
+	}
 	if p.channels() == 1 {
 		if scanline, err = p.stretched(ctx, raw); err != nil {
 			return nil, err
@@ -72,11 +81,11 @@ func (p preview) open(ctx context.Context, raw Content) (_ Content, err error) {
 		}
 		checksum.Write(line)
 	}
-	return contentOf(p.file(checksum.Sum32(), scanline), raw), nil
+	return content.Computed(p.file(checksum.Sum32(), scanline), raw), nil
 }
 
 // stretched reads the array for its contrast.
-func (p preview) stretched(ctx context.Context, raw Content) (_ scanlineFunc, err error) {
+func (p preview) stretched(ctx context.Context, raw content.Content) (_ scanlineFunc, err error) {
 	if p.fills, err = p.of.Fills(ctx); err != nil {
 		return nil, err
 	}
@@ -84,7 +93,7 @@ func (p preview) stretched(ctx context.Context, raw Content) (_ scanlineFunc, er
 	values := make([]float64, 0, min(height*width, stretchSamples+height))
 	row, step := make([]byte, width*p.size), (height*width+stretchSamples-1)/stretchSamples
 	for y := range height {
-		if err := readFull(ctx, raw, row, y*int64(len(row))); err != nil {
+		if err := content.ReadFull(ctx, raw, row, y*int64(len(row))); err != nil {
 			return nil, err
 		}
 		for x := y % step; x < width; x += step {
@@ -96,7 +105,7 @@ func (p preview) stretched(ctx context.Context, raw Content) (_ scanlineFunc, er
 	low, high := stretch(values)
 	return func(ctx context.Context, dst []byte, y int64) error {
 		row := make([]byte, width*p.size)
-		if err := readFull(ctx, raw, row, y*int64(len(row))); err != nil {
+		if err := content.ReadFull(ctx, raw, row, y*int64(len(row))); err != nil {
 			return err
 		}
 		for x := range width {
@@ -155,7 +164,7 @@ func (p preview) measurement(value float64) bool {
 	return !math.IsNaN(value) && !math.IsInf(value, 0)
 }
 
-func (p preview) file(checksum uint32, scanline scanlineFunc) Section {
+func (p preview) file(checksum uint32, scanline scanlineFunc) content.Section {
 	const (
 		chunkOverhead = 12
 		blockHeader   = 5
@@ -168,7 +177,7 @@ func (p preview) file(checksum uint32, scanline scanlineFunc) Section {
 	lastBlock := []byte{1, 0, 0, 0xff, 0xff}
 	tail := appendChunk(appendChunk(nil, "IDAT", binary.BigEndian.AppendUint32(lastBlock, checksum)), "IEND", nil)
 	rowBytes := chunkOverhead + blockHeader + line
-	return joined{literal(head), records{rowBytes, height, func(ctx context.Context, dst []byte, first int64) error {
+	return content.Concat{content.Bytes(head), content.Records(rowBytes, height, func(ctx context.Context, dst []byte, first int64) error {
 		for i := range int64(len(dst)) / rowBytes {
 			block := make([]byte, blockHeader+line)
 			binary.LittleEndian.PutUint16(block[1:], uint16(line))
@@ -179,7 +188,7 @@ func (p preview) file(checksum uint32, scanline scanlineFunc) Section {
 			appendChunk(dst[i*rowBytes:][:0], "IDAT", block)
 		}
 		return nil
-	}}, literal(tail)}
+	}), content.Bytes(tail)}
 }
 
 func appendChunk(out []byte, kind string, data []byte) []byte {

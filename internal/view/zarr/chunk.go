@@ -1,15 +1,18 @@
-package view
+package zarr
 
 import (
 	"context"
 	"encoding/binary"
 	"slices"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/table"
+	"h5fuse/internal/view"
 )
 
-// ZarrType is that of the elements of ZarrChunk: Zarr's records have no padding.
-func ZarrType(t *dtype.Type) *dtype.Type {
+// ChunkType is that of the elements of Chunk: Zarr's records have no padding.
+func ChunkType(t *dtype.Type) *dtype.Type {
 	if !t.Structured() || !t.Flat() {
 		return t
 	}
@@ -18,28 +21,28 @@ func ZarrType(t *dtype.Type) *dtype.Type {
 
 // zarrChunk is a box of elements at the start of a larger one.
 type zarrChunk struct {
-	of          Dataset
+	of          table.Dataset
 	box, chunk  []int64
 	from, to    *dtype.Type
 	fill        []byte
 	isRewritten bool
 }
 
-// ZarrChunk is a slice as an uncompressed chunk of a shape, filled up with an element or with zeros.
-func ZarrChunk(d Dataset, chunk []int64, fill []byte) File {
-	c := &zarrChunk{of: d, box: append([]int64{1}, d.Shape()...), chunk: append([]int64{1}, chunk...), from: d.ElementType(), to: ZarrType(d.ElementType())}
+// Chunk is a slice as an uncompressed chunk of a shape, filled up with an element or with zeros.
+func Chunk(d table.Dataset, chunk []int64, fill []byte) view.File {
+	c := &zarrChunk{of: d, box: append([]int64{1}, d.Shape()...), chunk: append([]int64{1}, chunk...), from: d.ElementType(), to: ChunkType(d.ElementType())}
 	if !c.from.Flat() {
-		return File{Size: UnknownSize, Open: c.openStrings}
+		return view.File{Size: view.UnknownSize, Open: c.openStrings}
 	}
 	c.isRewritten = c.from.Structured() || c.from.Class == dtype.String && (c.from.Size > 1 || c.from.SpacePadded)
 	if c.fill = make([]byte, c.to.Size); len(fill) == c.from.Size {
 		c.rewrite(c.fill, fill)
 	}
-	return File{Size: c.count() * int64(c.to.Size), Open: derived(d, func(_ context.Context, raw Content) (Content, error) {
+	return view.File{Size: c.count() * int64(c.to.Size), Open: content.Derived(d.Open, func(_ context.Context, raw content.Content) (content.Content, error) {
 		if raw.ExpectScan(); !c.isRewritten && slices.Equal(c.box, c.chunk) {
 			return raw, nil
 		}
-		return contentOf(records{int64(c.to.Size), c.count(), func(ctx context.Context, dst []byte, first int64) error { return c.read(ctx, raw, dst, first) }}, raw), nil
+		return content.Computed(content.Records(int64(c.to.Size), c.count(), func(ctx context.Context, dst []byte, first int64) error { return c.read(ctx, raw, dst, first) }), raw), nil
 	})}
 }
 
@@ -76,11 +79,11 @@ func (c *zarrChunk) eachRun(first, end int64, use func(boxed, padding int64)) {
 	}
 }
 
-func (c *zarrChunk) read(ctx context.Context, raw Content, dst []byte, first int64) error {
+func (c *zarrChunk) read(ctx context.Context, raw content.Content, dst []byte, first int64) error {
 	from, to := int64(c.from.Size), int64(c.to.Size)
 	end := first + int64(len(dst))/to
 	src := make([]byte, (c.boxedBefore(end)-c.boxedBefore(first))*from)
-	if err := readFull(ctx, raw, src, c.boxedBefore(first)*from); err != nil {
+	if err := content.ReadFull(ctx, raw, src, c.boxedBefore(first)*from); err != nil {
 		return err
 	}
 	c.eachRun(first, end, func(boxed, padding int64) {
@@ -115,27 +118,27 @@ func (c *zarrChunk) rewrite(dst, element []byte) {
 }
 
 // openStrings has the encoding vlen-utf8: the count, and then each string after its length.
-func (c *zarrChunk) openStrings(ctx context.Context) (Content, error) {
-	r := newReading(true)
+func (c *zarrChunk) openStrings(ctx context.Context) (content.Content, error) {
+	r := table.NewReader(true)
 	defer r.Close()
-	all := r.rows(ctx, 0, c.of.Count())
-	defer all.release()
-	var found cells
-	if all.count > 0 {
-		var err error
-		if found, err = (lines{c.of}).read(all); err != nil {
+	all := r.Rows(ctx, 0, c.of.Count())
+	defer all.Release()
+	var found table.Cells
+	if all.Count > 0 {
+		column, err := table.Columns(c.of, "")
+		if err != nil {
+			return nil, err
+		}
+		if found, err = column[0].Read(all); err != nil {
 			return nil, err
 		}
 	}
 	out := binary.LittleEndian.AppendUint32(nil, uint32(c.count()))
 	c.eachRun(0, c.count(), func(boxed, padding int64) {
-		for _, text := range found.texts[:boxed] {
-			out = appendCounted(out, text)
+		for _, text := range found.Texts[:boxed] {
+			out = table.AppendCounted(out, text)
 		}
-		out, found.texts = append(out, make([]byte, 4*padding)...), found.texts[boxed:]
+		out, found.Texts = append(out, make([]byte, 4*padding)...), found.Texts[boxed:]
 	})
-	return contentOf(literal(out)), nil
+	return content.Computed(content.Bytes(out)), nil
 }
-
-// Literal is a file of some bytes.
-func Literal(data []byte) Content { return contentOf(literal(data)) }

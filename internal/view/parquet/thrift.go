@@ -1,4 +1,4 @@
-package view
+package parquet
 
 import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"

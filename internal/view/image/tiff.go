@@ -1,16 +1,16 @@
-package view
+package image
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
-	"h5fuse/internal/dtype"
+	"h5fuse/internal/content"
+	"h5fuse/internal/fault"
+	"h5fuse/internal/view"
 )
 
 // tiff lays out a header, then a directory for each frame, then the raw frames, each as one strip.
@@ -32,31 +32,39 @@ const (
 // tiffFields are in every directory, before that for noData.
 const tiffFields = 11
 
-func tif(ctx context.Context, s Subject) (File, error) {
-	return withHeader(s, func(shape []int64, t *dtype.Type) (Section, error) {
-		n, err := newNumeric(shape, t, 2, 3, "f2", "c8", "c16")
-		if err != nil {
-			return nil, err
-		}
-		fills, err := s.Fills(ctx)
-		if err != nil || len(fills) == 0 {
-			header, failure := tiffHeader(n, "")
-			return header, cmp.Or(err, failure)
-		}
+// TIFF has a page for each frame, with the values as they are.
+var TIFF = view.Format{Suffix: "tif", New: newTIFF}
+
+func newTIFF(ctx context.Context, s view.Subject) (view.File, error) {
+	n, err := newNumeric(s.Shape(), s.ElementType(), 2, 3, "f2", "c8", "c16")
+	if err != nil {
+		return view.File{}, err
+	}
+	fills, err := s.Fills(ctx)
+	if err != nil {
+		return view.File{}, err
+	}
+	noData := ""
+	if len(fills) > 0 {
 		// Text that fits in a word would have to stand in the directory, so spaces make it longer.
-		return tiffHeader(n, fmt.Sprintf("%-*s\x00", noDataBytes-1, strings.ToLower(strconv.FormatFloat(fills[0], 'g', 17, 64))))
-	})
+		noData = fmt.Sprintf("%-*s\x00", noDataBytes-1, strings.ToLower(strconv.FormatFloat(fills[0], 'g', 17, 64)))
+	}
+	header, err := tiffHeader(n, noData)
+	if err != nil {
+		return view.File{}, err
+	}
+	return view.File{Size: header.Size() + s.Count()*int64(s.ElementType().Size), Open: content.WithHeader(header, s.Open)}, nil
 }
 
 // tiffHeader is what makes raw elements a TIFF file.
-func tiffHeader(n numeric, noData string) (Section, error) {
+func tiffHeader(n numeric, noData string) (content.Section, error) {
 	rank := len(n.shape)
 	f := tiff{n, 1, n.shape[rank-2], n.shape[rank-1], 4, noData}
 	if rank == 3 {
 		f.frames = n.shape[0]
 	}
 	if max(f.frames, f.height, f.width) > math.MaxUint32 {
-		return nil, errors.New("an axis is too long for TIFF")
+		return nil, fault.Absent("an axis is too long for TIFF")
 	}
 	if f.dataStart()+f.frames*f.frameBytes() > math.MaxUint32 {
 		f.word = 8
@@ -71,12 +79,12 @@ func tiffHeader(n numeric, noData string) (Section, error) {
 		header = f.order.AppendUint16(f.order.AppendUint16(f.order.AppendUint16(header, 43), 8), 0)
 	}
 	header = append(f.appendWord(header, f.directoryStart(0)), make([]byte, tiffHeaderBytes)...)[:tiffHeaderBytes]
-	return joined{literal(header), literal(noData), records{f.directoryBytes(), f.frames, func(_ context.Context, dst []byte, first int64) error {
+	return content.Concat{content.Bytes(header), content.Bytes(noData), content.Records(f.directoryBytes(), f.frames, func(_ context.Context, dst []byte, first int64) error {
 		for i := range int64(len(dst)) / f.directoryBytes() {
 			f.appendDirectory(dst[i*f.directoryBytes():][:0], first+i)
 		}
 		return nil
-	}}}, nil
+	})}, nil
 }
 
 // These, and the size of a directory, are multiples of 16 so that the frames are aligned.

@@ -1,4 +1,4 @@
-package view
+package text
 
 import (
 	"bytes"
@@ -8,20 +8,29 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"h5fuse/internal/table"
+	"h5fuse/internal/view"
 )
 
-func openCSV(s Subject, load func(context.Context) (*Table, error)) File {
-	return newTextFile(s.Engine, func(ctx context.Context) (*Table, dialect, error) {
-		table, err := load(ctx)
+// CSV is a table with a line of names.
+var CSV = view.Format{Suffix: "csv", Text: true, TakesGroups: true, New: newCSV}
+
+func newCSV(ctx context.Context, s view.Subject) (view.File, error) {
+	if err := s.CheckTable(ctx); err != nil {
+		return view.File{}, err
+	}
+	return newTextFile(s.Engine, func(ctx context.Context) (*table.Table, dialect, error) {
+		source, err := s.Table(ctx)
 		d := dialect{separator: ',', rowsPerLine: 1, blank: `""`, appendText: appendField}
-		for i := 0; err == nil && i < len(table.Columns); i++ {
-			d.header = append(appendField(d.header, []byte(table.Columns[i].Name)), ',')
+		for i := 0; err == nil && i < len(source.Columns); i++ {
+			d.header = append(appendField(d.header, []byte(source.Columns[i].Name)), ',')
 		}
 		if err == nil {
 			d.header[len(d.header)-1] = '\n'
 		}
-		return table, d, err
-	})
+		return source, d, err
+	}), nil
 }
 
 var signedNumber = regexp.MustCompile(`^[-+](?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?$`)
@@ -70,6 +79,6 @@ func appendField(out, text []byte) []byte {
 	w := fieldWriters.Get().(*fieldWriter)
 	defer fieldWriters.Put(w)
 	w.line.Reset()
-	_ = w.csv.WriteAll([][]string{{string(appendUTF8(field, text))}}) // a buffer takes everything
+	_ = w.csv.WriteAll([][]string{{string(table.AppendUTF8(field, text))}}) // a buffer takes everything
 	return append(out, w.line.Bytes()[:w.line.Len()-1]...)
 }

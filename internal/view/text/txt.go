@@ -1,4 +1,4 @@
-package view
+package text
 
 import (
 	"bytes"
@@ -6,39 +6,43 @@ import (
 	"slices"
 
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/table"
+	"h5fuse/internal/view"
 )
 
 var escapes = map[byte]byte{'\n': 'n', '\t': 't', '\\': '\\'}
 
-// txt has strings one a line, and a line for each row of numbers or for each compound.
-func txt(_ context.Context, s Subject) (File, error) {
+// TXT has strings one a line, and a line for each row of numbers or for each compound.
+var TXT = view.Format{Suffix: "txt", Text: true, New: newTXT}
+
+func newTXT(_ context.Context, s view.Subject) (view.File, error) {
 	element, dims := s.ElementType().Element()
-	table, shape := &Table{Rows: s.Count()}, s.Shape()
+	source, shape := &table.Table{Rows: s.Count()}, s.Shape()
 	d := s.Dataset
 	if len(dims) > 0 && element.Flat() {
-		d, table.Rows, shape = unrolled{d, element}, table.Rows*int64(s.ElementType().Size/element.Size), slices.Concat(shape, dims)
+		d, source.Rows, shape = unrolled{d, element}, source.Rows*int64(s.ElementType().Size/element.Size), slices.Concat(shape, dims)
 	}
 	var err error
-	if table.Columns, err = Columns(d, ""); err == nil {
-		err = table.Check()
+	if source.Columns, err = table.Columns(d, ""); err == nil {
+		err = source.Check()
 	}
 	if err != nil {
-		return File{}, err
+		return view.File{}, err
 	}
 	plain, special := dialect{separator: '\t', rowsPerLine: 1}, "\n\\"
 	if len(shape) > 1 && !element.Structured() && element.Class != dtype.String && element.Flat() {
 		plain.rowsPerLine = max(1, shape[len(shape)-1])
 	}
-	if len(table.Columns) > 1 || plain.rowsPerLine > 1 {
+	if len(source.Columns) > 1 || plain.rowsPerLine > 1 {
 		special += "\t"
 	}
 	plain.appendText = func(out, text []byte) []byte { return appendEscaped(out, text, special) }
-	return newTextFile(s.Engine, func(context.Context) (*Table, dialect, error) { return table, plain, nil }), nil
+	return newTextFile(s.Engine, func(context.Context) (*table.Table, dialect, error) { return source, plain, nil }), nil
 }
 
 // unrolled is a dataset of an array type, read as the elements of those arrays.
 type unrolled struct {
-	Dataset
+	table.Dataset
 	element *dtype.Type
 }
 

@@ -1,4 +1,5 @@
-package view
+// Package parquet presents tables as Parquet files, whose pages are made when they are read.
+package parquet
 
 import (
 	"context"
@@ -11,6 +12,9 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"h5fuse/internal/content"
+	"h5fuse/internal/table"
+	"h5fuse/internal/view"
 	"h5fuse/mapper"
 )
 
@@ -24,40 +28,46 @@ const (
 
 // parquetFile is computed: each column is a stream of pages, and the file takes a stretch of each by turns.
 type parquetFile struct {
-	reading *reading
-	columns []Content
+	reading *table.Reader
+	columns []content.Content
 	chunks  []columnChunk
-	footer  Section
+	footer  content.Section
 }
 
 // columnChunk is a column's part of a row group.
 type columnChunk struct {
 	start, end int64 // in the file
-	column     Section
+	column     content.Section
 	within     int64
 }
 
-func openParquet(s Subject, load func(context.Context) (*Table, error)) File {
-	return File{Size: UnknownSize, Open: func(ctx context.Context) (Content, error) {
-		table, err := load(ctx)
+// Parquet is a table, uncompressed.
+var Parquet = view.Format{Suffix: "parquet", TakesGroups: true, New: newParquet}
+
+func newParquet(ctx context.Context, s view.Subject) (view.File, error) {
+	if err := s.CheckTable(ctx); err != nil {
+		return view.File{}, err
+	}
+	return view.File{Size: view.UnknownSize, Open: func(ctx context.Context) (content.Content, error) {
+		source, err := s.Table(ctx)
 		if err != nil {
 			return nil, err
 		}
-		f := &parquetFile{reading: newReading(false)}
-		if err := f.layOut(ctx, s.Engine, table); err != nil {
+		f := &parquetFile{reading: table.NewReader(false)}
+		if err := f.layOut(ctx, s.Engine, source); err != nil {
 			return nil, errors.Join(err, f.Close())
 		}
-		return closing{contentOf(joined{literal(parquetMagic), f, f.footer}), f}, nil
-	}}
+		return content.Closing(content.Computed(content.Concat{content.Bytes(parquetMagic), f, f.footer}), f), nil
+	}}, nil
 }
 
-func (f *parquetFile) layOut(ctx context.Context, engine *mapper.Engine, table *Table) error {
-	meta := fileMetadata{Version: 1, Rows: table.Rows, CreatedBy: "h5fuse"}
-	meta.Schema = []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(table.Columns)))}}
-	all := make([]*pages, len(table.Columns))
-	for i, column := range table.Columns {
+func (f *parquetFile) layOut(ctx context.Context, engine *mapper.Engine, source *table.Table) error {
+	meta := fileMetadata{Version: 1, Rows: source.Rows, CreatedBy: "h5fuse"}
+	meta.Schema = []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(source.Columns)))}}
+	all := make([]*pages, len(source.Columns))
+	for i, column := range source.Columns {
 		var err error
-		if all[i], err = newPages(ctx, f.reading, column, table.Rows); err != nil {
+		if all[i], err = newPages(ctx, f.reading, column, source.Rows); err != nil {
 			return err
 		}
 		stream, err := engine.Compute(ctx, all[i].blocks())
@@ -66,13 +76,13 @@ func (f *parquetFile) layOut(ctx context.Context, engine *mapper.Engine, table *
 		}
 		f.columns, meta.Schema = append(f.columns, stream), append(meta.Schema, schemaOf(column))
 	}
-	perGroup := rowsPerGroup(all, table.Rows)
-	for first := int64(0); first < table.Rows; first += perGroup {
-		group := rowGroup{Rows: min(perGroup, table.Rows-first)}
+	perGroup := rowsPerGroup(all, source.Rows)
+	for first := int64(0); first < source.Rows; first += perGroup {
+		group := rowGroup{Rows: min(perGroup, source.Rows-first)}
 		for i, p := range all {
 			within, start := p.start(first/p.perPage), f.Size()
 			size := p.start((first+group.Rows+p.perPage-1)/p.perPage) - within
-			if size > maxFileBytes-start {
+			if size > content.MaxSize-start {
 				return errTooLong
 			}
 			lead, at := int64(len(p.dictionary)), int64(len(parquetMagic))+start
@@ -82,7 +92,7 @@ func (f *parquetFile) layOut(ctx context.Context, engine *mapper.Engine, table *
 			}
 			if lead > 0 {
 				column.Dictionary, column.Encodings = at, append(column.Encodings, p.encoding())
-				f.chunks = append(f.chunks, columnChunk{start, start + lead, literal(p.dictionary), 0})
+				f.chunks = append(f.chunks, columnChunk{start, start + lead, content.Bytes(p.dictionary), 0})
 			}
 			f.chunks = append(f.chunks, columnChunk{start + lead, start + lead + size, f.columns[i], within})
 			group.Bytes, group.Columns = group.Bytes+column.Bytes, append(group.Columns, chunkMetadata{Column: column})
@@ -90,7 +100,7 @@ func (f *parquetFile) layOut(ctx context.Context, engine *mapper.Engine, table *
 		meta.Groups = append(meta.Groups, group)
 	}
 	footer := encodeThrift(meta)
-	f.footer = literal(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), parquetMagic...))
+	f.footer = content.Bytes(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), parquetMagic...))
 	return nil
 }
 
@@ -106,37 +116,37 @@ func rowsPerGroup(all []*pages, rows int64) int64 {
 	return perGroup
 }
 
-func schemaOf(c Column) format.SchemaElement {
+func schemaOf(c table.Column) format.SchemaElement {
 	e := format.SchemaElement{Name: c.Name, RepetitionType: thrift.New(format.Required)}
-	if c.nullable {
+	if c.Nullable {
 		e.RepetitionType.V = format.Optional
 	}
 	physical := format.FixedLenByteArray
 	switch {
-	case c.kind == text:
+	case c.Kind == table.Text:
 		physical, e.ConvertedType, e.LogicalType.Value = format.ByteArray, thrift.New(deprecated.UTF8), &format.StringType{}
-	case c.kind == timestamp:
+	case c.Kind == table.Timestamp:
 		physical, e.LogicalType.Value = format.Int64, &format.TimestampType{Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
-	case c.kind == boolean:
+	case c.Kind == table.Boolean:
 		physical = format.Boolean
-	case c.kind <= unsigned:
-		converted := map[kind]map[int]deprecated.ConvertedType{
-			signed:   {1: deprecated.Int8, 2: deprecated.Int16, 4: deprecated.Int32, 8: deprecated.Int64},
-			unsigned: {1: deprecated.Uint8, 2: deprecated.Uint16, 4: deprecated.Uint32, 8: deprecated.Uint64},
+	case c.Kind <= table.Unsigned:
+		converted := map[table.Kind]map[int]deprecated.ConvertedType{
+			table.Signed:   {1: deprecated.Int8, 2: deprecated.Int16, 4: deprecated.Int32, 8: deprecated.Int64},
+			table.Unsigned: {1: deprecated.Uint8, 2: deprecated.Uint16, 4: deprecated.Uint32, 8: deprecated.Uint64},
 		}
-		e.ConvertedType, e.LogicalType.Value = thrift.New(converted[c.kind][c.size]), &format.IntType{BitWidth: int8(8 * c.size), IsSigned: c.kind == signed}
-		if physical = format.Int32; c.size == 8 {
+		e.ConvertedType, e.LogicalType.Value = thrift.New(converted[c.Kind][c.Size]), &format.IntType{BitWidth: int8(8 * c.Size), IsSigned: c.Kind == table.Signed}
+		if physical = format.Int32; c.Size == 8 {
 			physical = format.Int64
 		}
-	case c.kind == float && c.size == 2:
+	case c.Kind == table.Float && c.Size == 2:
 		e.LogicalType.Value = &format.Float16Type{}
-	case c.kind == float && c.size == 4:
+	case c.Kind == table.Float && c.Size == 4:
 		physical = format.Float
-	case c.kind == float:
+	case c.Kind == table.Float:
 		physical = format.Double
 	}
 	if e.Type = thrift.New(physical); physical == format.FixedLenByteArray {
-		e.TypeLength = thrift.New(int32(c.size))
+		e.TypeLength = thrift.New(int32(c.Size))
 	}
 	return e
 }
@@ -153,7 +163,7 @@ func (f *parquetFile) ReadAt(ctx context.Context, dst []byte, offset int64) (don
 	for _, chunk := range f.chunks[sort.Search(len(f.chunks), func(i int) bool { return f.chunks[i].end > offset }):] {
 		at := offset + int64(done)
 		part := dst[done:][:min(int64(len(dst)-done), chunk.end-at)]
-		if err := readFull(ctx, chunk.column, part, chunk.within+at-chunk.start); err != nil {
+		if err := content.ReadFull(ctx, chunk.column, part, chunk.within+at-chunk.start); err != nil {
 			return 0, err
 		} else if done += len(part); done == len(dst) {
 			return done, nil

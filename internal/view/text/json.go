@@ -1,0 +1,22 @@
+package text
+
+import (
+	"context"
+
+	"h5fuse/internal/content"
+	"h5fuse/internal/fault"
+	"h5fuse/internal/view"
+)
+
+// JSON is the metadata of a dataset or a group.
+var JSON = view.Format{Suffix: "json", Text: true, TakesGroups: true, New: newJSON}
+
+func newJSON(_ context.Context, s view.Subject) (view.File, error) {
+	if s.Document == nil {
+		return view.File{}, fault.Absent("a group has rows only as a table")
+	}
+	return view.File{Size: view.UnknownSize, Open: func(ctx context.Context) (content.Content, error) {
+		text, err := s.Document(ctx)
+		return content.Computed(content.Bytes(text)), err
+	}}, nil
+}
