@@ -1,0 +1,36 @@
+package pathexpr
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/maruel/natural"
+)
+
+// Pattern is a name in which * stands for any text. Nothing else in it is special.
+type Pattern string
+
+// IsPattern reports whether a name may stand for several.
+func IsPattern(name string) bool { return strings.Contains(name, "*") }
+
+// Prefix is the text that every match starts with.
+func (p Pattern) Prefix() string {
+	prefix, _, _ := strings.Cut(string(p), "*")
+	return prefix
+}
+
+var literals = strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
+
+// Filter returns the names that match, in natural order: 2 before 10.
+func (p Pattern) Filter(names []string) (found []string) {
+	escaped := literals.Replace(string(p))
+	for _, name := range names {
+		if matches, _ := path.Match(escaped, name); matches { // no pattern is malformed once it is escaped
+			found = append(found, name)
+		}
+	}
+	slices.Sort(found) // natural order takes 1 and 01 for equal
+	slices.SortStableFunc(found, natural.Compare)
+	return found
+}
