@@ -53,7 +53,8 @@ type Info struct {
 	// Revision is the same for versions that differ only in the files which they name.
 	Revision uint64
 
-	locations []string // by which it was opened, and that with symlinks resolved
+	inode     inodeState // zero unless the file is local
+	locations []string   // by which it was opened, and that with symlinks resolved
 	derived   *derived
 }
 

@@ -42,7 +42,7 @@ func stateOf(stat fs.FileInfo) state {
 // infoOf describes the local file at path.
 func infoOf(path string, stat fs.FileInfo) Info {
 	sys := stat.Sys().(*syscall.Stat_t)
-	return Info{Name: path, Size: stat.Size(), Modified: stat.ModTime(), Mode: stat.Mode(), UID: sys.Uid, GID: sys.Gid}
+	return Info{Name: path, Size: stat.Size(), Modified: stat.ModTime(), Mode: stat.Mode(), UID: sys.Uid, GID: sys.Gid, inode: inodeStateOf(sys)}
 }
 
 // Local is a file on this machine.
@@ -56,6 +56,7 @@ type Local struct {
 	stale        atomic.Bool
 	isSuperseded atomic.Bool
 	holders      atomic.Int64
+	follower     atomic.Pointer[Follower]
 
 	mu   sync.RWMutex // held for reading while open is in use
 	open *os.File     // nil while the scope has closed it

@@ -1,0 +1,49 @@
+package array
+
+import (
+	"context"
+
+	"h5fuse/internal/hdf5"
+	"h5fuse/mapper"
+)
+
+// Axis is one of an array's.
+type Axis struct {
+	// Name is the axis's label, or else its dimension. It is empty if there is neither.
+	Name string
+	// Dimension is the name under which several arrays share the axis, if they do.
+	Dimension string
+	// Indexes are those of the whole array that a selection has kept.
+	Indexes mapper.Range
+	// IsSelfDescribing is true if the array's own values are the coordinates.
+	IsSelfDescribing bool
+	// AllCoordinates returns those of the whole axis, or nil. It is nil itself if there can be none.
+	AllCoordinates func(context.Context) (*Array, error)
+}
+
+// UnnamedAxes returns those of a shape about which nothing else is known.
+func UnnamedAxes(shape []int64) []Axis {
+	axes := make([]Axis, len(shape))
+	for i, length := range shape {
+		axes[i].Indexes = mapper.Range{Step: 1, Count: length}
+	}
+	return axes
+}
+
+// Coordinates returns one for each of the axis's indexes, as they are stored, or nil if it has none.
+func (x Axis) Coordinates(ctx context.Context) (*Array, error) {
+	if x.AllCoordinates == nil {
+		return nil, nil
+	}
+	all, err := x.AllCoordinates(ctx)
+	if all == nil || err != nil {
+		return nil, err
+	}
+	if len(all.shape) != 1 {
+		return nil, nil
+	}
+	if x.Indexes.Count > 0 && !hdf5.Contains(all.shape, boundsOf(x.Indexes)) {
+		return nil, nil
+	}
+	return all.Box(x.Indexes), nil
+}
