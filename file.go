@@ -1,8 +1,11 @@
 package h5fuse
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -10,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 
+	"h5fuse/internal/array"
+	"h5fuse/internal/attribute"
 	"h5fuse/internal/content"
 	"h5fuse/internal/tree"
 )
@@ -150,8 +155,8 @@ func (f *File) ReadDir(count int) ([]fs.DirEntry, error) {
 // Shape is that of the dataset or slice which the file is, or is a view of. It is empty for a scalar,
 // and nil for a group or a null dataset.
 func (f *File) Shape() []int64 {
-	if dataset, ok := tree.Subject(f.node).(*tree.Dataset); ok {
-		return slices.Clone(dataset.Shape())
+	if a, ok := f.node.Subject().(*array.Array); ok {
+		return slices.Clone(a.Shape())
 	}
 	return nil
 }
@@ -159,8 +164,8 @@ func (f *File) Shape() []int64 {
 // DType is the type of its elements as NumPy spells it: a string such as "<f4", or for a compound
 // JSON that numpy.dtype accepts once parsed. It is empty for a group.
 func (f *File) DType() string {
-	if dataset, ok := tree.Subject(f.node).(*tree.Dataset); ok {
-		return dataset.NumPyType()
+	if a, ok := f.node.Subject().(*array.Array); ok {
+		return a.ElementType().Served().NumPy()
 	}
 	return ""
 }
@@ -168,8 +173,16 @@ func (f *File) DType() string {
 // Attributes are its HDF5 attributes, or a group's, as in the .json view. One that cannot be read
 // makes an error, which comes with all the others.
 func (f *File) Attributes() (attributes map[string]json.RawMessage, err error) {
-	err = f.do("attributes", func(ctx context.Context) (err error) {
-		attributes, err = tree.Attributes(ctx, tree.Subject(f.node))
+	err = f.do("attributes", func(ctx context.Context) error {
+		all, err := f.node.Subject().Attributes(ctx, attribute.All)
+		attributes = map[string]json.RawMessage{}
+		for _, a := range all {
+			if a.Problem != nil {
+				err = errors.Join(err, fmt.Errorf("attribute %s: %w", a.Name, a.Problem))
+				continue
+			}
+			attributes[a.Name] = bytes.Clone(a.JSON)
+		}
 		return err
 	})
 	return attributes, err

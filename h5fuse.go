@@ -28,7 +28,7 @@ var ErrStale = source.ErrStale
 var ErrTransient = errors.New("transient error")
 
 // FS is an open source. It is safe for concurrent use.
-type FS opened.Source
+type FS struct{ source *opened.Source }
 
 var _ interface {
 	fs.StatFS
@@ -43,14 +43,15 @@ func Open(ctx context.Context, source string, options Options) (*FS, error) {
 		return nil, err
 	}
 	s, err := opened.Open(ctx, source, settled)
-	return (*FS)(s), withKind(err)
+	if err != nil {
+		return nil, withKind(err)
+	}
+	return &FS{s}, nil
 }
-
-func (fsys *FS) source() *opened.Source { return (*opened.Source)(fsys) }
 
 // Close fails the calls under way, and frees all that the source holds, its open files included.
 func (fsys *FS) Close() error {
-	fsys.source().Close()
+	fsys.source.Close()
 	return nil
 }
 
@@ -109,7 +110,7 @@ func (fsys *FS) at(op, name string, follow bool, use func(context.Context, tree.
 		if !follow && name != "." {
 			walked, last = path.Split(name)
 		}
-		node, err := tree.Find(ctx, fsys.source().Root(), walked)
+		node, err := tree.Find(ctx, fsys.source.Root(), walked)
 		if err == nil && last != "" {
 			node, err = node.(tree.Dir).Lookup(ctx, last) // only a directory is found before a slash
 		}
@@ -121,11 +122,15 @@ func (fsys *FS) at(op, name string, follow bool, use func(context.Context, tree.
 }
 
 func (fsys *FS) do(op, name string, work func(context.Context) error) error {
-	err := fsys.source().Do(work)
+	err := fsys.source.Do(work)
 	if err == nil {
 		return nil
-	} else if errors.Is(err, context.Canceled) {
+	}
+	if errors.Is(err, context.Canceled) {
 		err = fs.ErrClosed
+	}
+	if errors.Is(err, fs.ErrNotExist) && !fault.IsAbsent(err) {
+		err = fault.Of(err) // a missing source of a virtual dataset is no missing dataset
 	}
 	return &fs.PathError{Op: op, Path: name, Err: withKind(err)}
 }

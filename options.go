@@ -67,15 +67,13 @@ func (o Options) settle() (opened.Options, error) {
 		s.Remaps = append(s.Remaps, source.Remap(remap))
 	}
 	for _, suffix := range o.Show {
-		format := builtin.FindView(suffix)
-		if format == nil {
+		if !slices.Contains(builtin.Suffixes(), suffix) {
 			return s, fmt.Errorf("there is no view %q to show", suffix)
-		} else if !slices.Contains(s.Tree.Show, format) {
-			s.Tree.Show = append(s.Tree.Show, format)
 		}
 	}
+	s.Show = o.Show
 	if o.Warn != nil {
-		s.Tree.Report = o.Warn
+		s.Report = o.Warn
 	}
 	return s, nil
 }

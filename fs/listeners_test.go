@@ -8,6 +8,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"h5fuse/internal/fault"
 	"h5fuse/internal/tree"
 )
 
@@ -22,7 +23,7 @@ func (r stuckRoot) Lookup(ctx context.Context, name string) (tree.Node, error) {
 		r.entered <- struct{}{}
 		<-ctx.Done()
 	}
-	return nil, tree.ErrNoEntry
+	return nil, fault.ErrAbsent
 }
 
 func TestALookupThatWaitsHoldsUpNoLaterOne(t *testing.T) {

@@ -4,8 +4,9 @@ import (
 	"context"
 	"time"
 
+	"h5fuse/internal/key"
+	"h5fuse/internal/live"
 	"h5fuse/internal/task"
-	"h5fuse/internal/tree"
 )
 
 const mappingInterval = 250 * time.Millisecond
@@ -14,7 +15,7 @@ const mappingInterval = 250 * time.Millisecond
 // by, but memory maps cannot.
 func (f *fileSystem) refreshMappings(ctx context.Context) {
 	type seen struct {
-		version uint64
+		version key.Key
 		since   time.Time
 	}
 	for before := map[uint64]seen{}; task.Sleep(ctx, mappingInterval) == nil; {
@@ -28,11 +29,11 @@ func (f *fileSystem) refreshMappings(ctx context.Context) {
 				continue // the kernel would ignore a short reply that is under way, and so miss the true end
 			}
 			latest := before[file.number]
-			if version := tree.Version(file.node); version != latest.version {
+			if version := live.Version(ctx, file.node); version != latest.version {
 				latest = seen{version, time.Now()}
 			}
 			// A page that is read again at once may still come from the version before.
-			if now[file.number] = latest; time.Since(latest.since) < tree.KeepVersionFor+mappingInterval {
+			if now[file.number] = latest; time.Since(latest.since) < live.KeepVersionFor+mappingInterval {
 				f.kernel.dropPages(file.number)
 			}
 		}

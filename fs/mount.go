@@ -12,6 +12,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"h5fuse/internal/buffer"
+	"h5fuse/internal/fault"
 	"h5fuse/internal/source"
 	"h5fuse/internal/tree"
 )
@@ -116,10 +117,10 @@ func (f *fileSystem) do(header *fuse.InHeader, path func() string, work func(con
 		return fuse.OK
 	case errors.Is(err, errAbandoned):
 		return fuse.EINTR
-	case tree.HasReason(err):
+	case !fault.IsUnknownName(err):
 		f.options.Report(path(), err)
 	}
-	if errors.Is(err, tree.ErrNoEntry) {
+	if fault.IsAbsent(err) {
 		return fuse.ENOENT
 	} else if errors.Is(err, source.ErrStale) {
 		return fuse.Status(syscall.ESTALE)

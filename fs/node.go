@@ -8,6 +8,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/tree"
 )
 
@@ -74,7 +75,7 @@ func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, o
 	if !ok {
 		return fuse.ENOTDIR
 	}
-	status := f.do(in, func() string { return tree.Join(dir.Path(), name) }, func(ctx context.Context) error {
+	status := f.do(in, func() string { return pathexpr.Join(dir.Path(), name) }, func(ctx context.Context) error {
 		node, err := dir.Lookup(ctx, name)
 		if err != nil {
 			return err

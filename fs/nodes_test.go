@@ -7,6 +7,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"h5fuse/internal/key"
 	"h5fuse/internal/tree"
 )
 
@@ -15,15 +16,15 @@ const fakeNodeBytes = 1000
 
 type fakeNode struct {
 	tree.Node
-	id    tree.ID
+	id    key.Key
 	extra int64
 }
 
-func (n *fakeNode) ID() tree.ID       { return n.id }
+func (n *fakeNode) ID() key.Key       { return n.id }
 func (n *fakeNode) Type() fs.FileMode { return 0 }
 func (n *fakeNode) Footprint() int64  { return fakeNodeBytes - knownNodeBytes + n.extra }
 
-func nodeWithInode(inode uint64) *fakeNode { return &fakeNode{id: tree.ID{inode << 1}} }
+func nodeWithInode(inode uint64) *fakeNode { return &fakeNode{id: key.Key{inode << 1}} }
 
 func (t *nodeTable) lookUp(node tree.Node) uint64 {
 	number, _ := t.remember(fuse.FUSE_ROOT_ID, "x", node)
@@ -48,7 +49,7 @@ func TestANodeLastsUntilEachOfItsLookupsIsForgotten(t *testing.T) {
 }
 
 func TestNodesWhoseInodesCollideStayApart(t *testing.T) {
-	table, a, b := newNodeTable(nil, keptNodeBytes), &fakeNode{id: tree.ID{14, 1}}, &fakeNode{id: tree.ID{14, 2}}
+	table, a, b := newNodeTable(nil, keptNodeBytes), &fakeNode{id: key.Key{14, 1}}, &fakeNode{id: key.Key{14, 2}}
 	if first, second := table.lookUp(a), table.lookUp(b); table.get(first) != a || table.get(second) != b || table.lookUp(b) != second {
 		t.Errorf("nodes %d and %d are mixed up", first, second)
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"h5fuse/internal/attribute"
+	"h5fuse/internal/key"
 	"h5fuse/internal/mountpoint"
 	"h5fuse/internal/tree"
 )
@@ -17,11 +19,11 @@ const maxXattrName = 255
 
 // nodeXattrs are kept for the node that was last asked about, as tools get the values one by one.
 type nodeXattrs struct {
-	node   tree.ID
+	node   key.Key
 	xattrs []tree.Xattr
 }
 
-func (f *fileSystem) xattrs(in *fuse.InHeader, detail tree.Detail) (tree.Node, []tree.Xattr, fuse.Status) {
+func (f *fileSystem) xattrs(in *fuse.InHeader, detail attribute.Detail) (tree.Node, []tree.Xattr, fuse.Status) {
 	node := f.nodes.get(in.NodeId)
 	if last := f.lastXattrs.Load(); last != nil && last.node == node.ID() {
 		return node, last.xattrs, fuse.OK
@@ -31,7 +33,7 @@ func (f *fileSystem) xattrs(in *fuse.InHeader, detail tree.Detail) (tree.Node, [
 		fetched.xattrs, err = node.Xattrs(ctx, detail)
 		return err
 	})
-	if status.Ok() && detail == tree.WithValues && !f.options.Follow {
+	if status.Ok() && detail == attribute.Small && !f.options.Follow {
 		f.lastXattrs.Store(fetched)
 	}
 	return node, fetched.xattrs, status
@@ -44,7 +46,7 @@ func (f *fileSystem) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string,
 	if in.NodeId == fuse.FUSE_ROOT_ID && name == mountpoint.StatusXattr {
 		return answer(dst, f.options.Status(f.reads.Load(), f.bytesRead.Load()))
 	}
-	node, xattrs, status := f.xattrs(in, tree.WithValues)
+	node, xattrs, status := f.xattrs(in, attribute.Small)
 	switch i := slices.IndexFunc(xattrs, func(xattr tree.Xattr) bool { return xattr.Name == name }); {
 	case !status.Ok():
 		return 0, status
@@ -62,7 +64,7 @@ func (f *fileSystem) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string,
 
 // ListXAttr leaves out what the kernel cannot carry, which would otherwise fail the whole list.
 func (f *fileSystem) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, dst []byte) (uint32, fuse.Status) {
-	_, xattrs, status := f.xattrs(in, tree.NamesOnly)
+	_, xattrs, status := f.xattrs(in, attribute.NamesOnly)
 	if !status.Ok() {
 		return 0, status
 	}

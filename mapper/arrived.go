@@ -43,6 +43,7 @@ func (a arrivedOnly) Objects(ctx context.Context, file source.File, addrs []uint
 			shown, err := info.Narrow(ctx, ref.Addr, object.Shape, func(ctx context.Context, before source.Growth) ([]int64, error) {
 				return a.shownShape(ctx, ref, object, mark, before)
 			})
+			object.HeldBack = !slices.Equal(shown, object.Shape)
 			object.Shape = shown
 			return err
 		})

@@ -190,7 +190,7 @@ func (b *virtualBuilder) openSource(ctx context.Context, stored hdf5.Mapping, bl
 		return nil, errors.New("it is not a dataset with a shape")
 	}
 	inner := &chooser{Engine: b.Engine, ref: ref, object: &object, above: append(slices.Clip(b.above), b.ref)}
-	opened := &sourceDataset{shape: object.Shape}
+	opened := &sourceDataset{shape: object.Shape, Source: layout.Source{HeldBack: object.HeldBack}}
 	want, have := b.object.Types.Stored, object.Types.Stored
 	switch {
 	case want.Flat() && have.Flat():

@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 
+	"h5fuse/internal/array"
+	"h5fuse/internal/attribute"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/task"
 	"h5fuse/internal/text"
 	"h5fuse/internal/tree"
@@ -50,27 +53,33 @@ type finding struct {
 }
 
 func check(ctx context.Context, t target, asJSON, strict bool) error {
-	if isView(t.node) {
-		return fmt.Errorf("%s is a view; name its dataset", t.path)
+	root := tree.Object(t.node)
+	if a, isArray := root.(*array.Array); root == nil || isArray && !a.IsWhole() {
+		return fmt.Errorf("%s is a view; name its dataset", t.path) // a check covers a whole dataset
 	}
 	t.leaveOut(isBadFile)
 	result := checked{Errors: []finding{}}
-	var datasets []sized
-	for node, err := range tree.Distinct(ctx, t.node) {
+	var arrays []sized
+	for node, err := range catalog.Distinct(ctx, root) {
 		if err != nil {
-			result.Errors = append(result.Errors, finding{Path: node.Path(), Cause: explain(err)})
-		} else if dataset, ok := node.(*tree.Dataset); ok {
-			stat, _ := dataset.Stat(ctx) // the check reports the error
-			datasets, result.Bytes = append(datasets, sized{dataset, stat.Size}), result.Bytes+stat.Size
-		} else if folder, ok := node.(*tree.Folder); ok {
-			result.addSkipped(folder)
+			result.addError(node.Path(), err)
+			continue
 		}
-		if err == nil {
-			warnOfAttributes(ctx, t, node)
+		switch node := node.(type) {
+		case *catalog.Unreadable:
+			result.Datasets++
+			result.addError(node.Path(), node.Problem)
+		case *array.Array:
+			size := sizeOf(ctx, node)
+			arrays = append(arrays, sized{node, size})
+			result.Datasets++
+			result.Bytes += size
+		case *catalog.Folder:
+			result.addSkipped(node)
 		}
+		warnOfAttributes(ctx, t, node)
 	}
-	result.Datasets = len(datasets)
-	result.Errors = append(result.Errors, checkAll(ctx, datasets, newProgress(result.Bytes, "checking"))...)
+	result.Errors = append(result.Errors, checkAll(ctx, arrays, newProgress(result.Bytes, "checking"))...)
 	result.Warnings = t.findings()
 	slices.SortFunc(result.Errors, compareFindings)
 	slices.SortFunc(result.Warnings, compareFindings)
@@ -90,14 +99,18 @@ func compareFindings(a, b finding) int {
 	return cmp.Or(cmp.Compare(a.Path, b.Path), slices.Compare(a.Chunk, b.Chunk), cmp.Compare(a.Cause, b.Cause))
 }
 
-func isBadFile(err error) bool { return errors.As(err, &tree.BadFileError{}) }
+func isBadFile(err error) bool { return errors.As(err, &catalog.BadFileError{}) }
 
-func (c *checked) addSkipped(folder *tree.Folder) {
+func (c *checked) addError(path string, err error) {
+	c.Errors = append(c.Errors, finding{Path: path, Cause: explain(err)})
+}
+
+func (c *checked) addSkipped(folder *catalog.Folder) {
 	reasons, others := folder.Skipped()
 	c.Skipped += others
 	for name, err := range reasons {
 		if isBadFile(err) {
-			c.Errors = append(c.Errors, finding{Path: tree.Join(folder.Path(), name), Cause: explain(err)})
+			c.addError(pathexpr.Join(folder.Path(), name), err)
 		} else {
 			c.Skipped++
 		}
@@ -114,45 +127,47 @@ func (c *checked) writeText(out io.Writer) {
 	_, _ = fmt.Fprintf(out, "datasets checked: %d (%s); errors: %d\n", c.Datasets, bytesText(c.Bytes), len(c.Errors))
 }
 
-// isView is true of slices too, since a check covers a whole dataset.
-func isView(node tree.Node) bool {
-	if dataset, ok := node.(*tree.Dataset); ok {
-		return dataset.IsSlice()
-	}
-	_, isFile := node.(tree.File)
-	return isFile
-}
-
 // warnOfAttributes leaves out the largest, and an object that is itself unreadable.
-func warnOfAttributes(ctx context.Context, t target, node tree.Node) {
-	xattrs, _ := node.Xattrs(ctx, tree.WithValues)
-	for _, xattr := range xattrs {
-		if xattr.Err != nil {
-			t.warn(node.Path(), fmt.Errorf("attribute %s: %w", strings.TrimPrefix(xattr.Name, "user."), xattr.Err))
+func warnOfAttributes(ctx context.Context, t target, node catalog.Node) {
+	attributes, _ := node.Attributes(ctx, attribute.Small)
+	for _, a := range attributes {
+		if a.Problem != nil {
+			t.warn(node.Path(), fmt.Errorf("attribute %s: %w", a.Name, a.Problem))
 		}
 	}
 }
 
 type sized struct {
-	*tree.Dataset
+	*array.Array
 	size int64
 }
 
-func checkAll(ctx context.Context, datasets []sized, bar *progress) (findings []finding) {
+// sizeOf is 0 for an array that cannot be measured. Its check tells why.
+func sizeOf(ctx context.Context, a *array.Array) int64 {
+	size, err := a.Size(ctx)
+	if err != nil {
+		return 0
+	}
+	return size
+}
+
+func checkAll(ctx context.Context, arrays []sized, bar *progress) (findings []finding) {
 	defer bar.clear()
 	var mu sync.Mutex
 	work := task.Fan{Spare: make(task.Spare, checkedAtOnce)}
-	for _, dataset := range datasets {
+	for _, a := range arrays {
+		progress := func(share float64) {
+			mu.Lock()
+			defer mu.Unlock()
+			bar.add(int64(share * float64(a.size)))
+		}
+		found := func(found mapper.Finding) {
+			mu.Lock()
+			defer mu.Unlock()
+			findings = append(findings, finding{a.Path(), found.Chunk, explain(found.Err)})
+		}
 		work.Go(func() error {
-			dataset.Check(ctx, func(share float64) {
-				mu.Lock()
-				defer mu.Unlock()
-				bar.add(int64(share * float64(dataset.size)))
-			}, func(found mapper.Finding) {
-				mu.Lock()
-				defer mu.Unlock()
-				findings = append(findings, finding{dataset.Path(), found.Chunk, explain(found.Err)})
-			})
+			checkArray(ctx, a.Array, progress, found)
 			return nil
 		})
 	}
@@ -160,4 +175,18 @@ func checkAll(ctx context.Context, datasets []sized, bar *progress) (findings []
 		findings = append(findings, finding{Path: "/", Cause: explain(panicked)})
 	}
 	return findings
+}
+
+// checkArray names the member of a join that a finding is about.
+func checkArray(ctx context.Context, a *array.Array, progress func(share float64), found func(mapper.Finding)) {
+	members := a.Members()
+	if members == nil {
+		catalog.FirstDataset(a).Check(ctx, progress, found)
+		return
+	}
+	for _, member := range members {
+		checkArray(ctx, member, func(share float64) { progress(share / float64(len(members))) }, func(f mapper.Finding) {
+			found(mapper.Finding{Chunk: f.Chunk, Err: fmt.Errorf("%s: %w", member.Path(), f.Err)})
+		})
+	}
 }

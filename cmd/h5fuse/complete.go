@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"h5fuse/internal/builtin"
 	"h5fuse/internal/mountpoint"
 	"h5fuse/internal/text"
 	"h5fuse/internal/tree"
@@ -75,7 +76,7 @@ func pathsLike(ctx context.Context, root tree.Dir, word string) (paths []string)
 
 func completeViews(_ *cobra.Command, _ []string, word string) (choices []string, _ cobra.ShellCompDirective) {
 	before := word[:strings.LastIndexByte(word, ',')+1]
-	for _, suffix := range viewSuffixes() {
+	for _, suffix := range builtin.Suffixes() {
 		if !slices.Contains(strings.Split(before, ","), suffix) {
 			choices = append(choices, before+suffix)
 		}

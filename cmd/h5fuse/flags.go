@@ -12,10 +12,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"h5fuse"
 	"h5fuse/internal/builtin"
 	"h5fuse/internal/opened"
 	"h5fuse/internal/remote"
+	"h5fuse/internal/source"
 )
 
 // readFlags are the flags of every command that reads a source.
@@ -96,7 +96,7 @@ func (w *workerCount) Set(value string) error {
 	return nil
 }
 
-type remaps []h5fuse.Remap
+type remaps []source.Remap
 
 func (*remaps) String() string { return "" }
 func (*remaps) Type() string   { return "OLD=NEW" }
@@ -106,7 +106,7 @@ func (r *remaps) Set(value string) error {
 	if before == "" || after == "" {
 		return errors.New("want OLD=NEW, such as /beamline/raw=/archive/raw")
 	}
-	*r = append(*r, h5fuse.Remap{Old: before, New: after})
+	*r = append(*r, source.Remap{Old: before, New: after})
 	return nil
 }
 
@@ -118,20 +118,15 @@ func (v *views) Type() string   { return "VIEWS" }
 
 func (v *views) Set(value string) error {
 	for suffix := range strings.SplitSeq(value, ",") {
-		if suffix = strings.TrimPrefix(strings.TrimSpace(suffix), "."); builtin.FindView(suffix) == nil {
-			return fmt.Errorf("want any of %s", strings.Join(viewSuffixes(), ","))
-		} else if !slices.Contains(*v, suffix) {
+		suffix = strings.TrimPrefix(strings.TrimSpace(suffix), ".")
+		if !slices.Contains(builtin.Suffixes(), suffix) {
+			return fmt.Errorf("want any of %s", strings.Join(builtin.Suffixes(), ","))
+		}
+		if !slices.Contains(*v, suffix) {
 			*v = append(*v, suffix)
 		}
 	}
 	return nil
-}
-
-func viewSuffixes() (suffixes []string) {
-	for _, format := range builtin.Views {
-		suffixes = append(suffixes, format.Suffix)
-	}
-	return suffixes
 }
 
 // choice is one of a few words.

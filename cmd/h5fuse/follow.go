@@ -6,16 +6,17 @@ import (
 	"io"
 	"os"
 
+	"h5fuse/internal/live"
 	"h5fuse/internal/tree"
 )
 
 // follow is cat --follow. It writes without a buffer, so that no row waits for the next.
 func follow(ctx context.Context, t target, path string) error {
-	node, err := tree.Await(ctx, t.root, path)
+	node, err := live.Await(ctx, t.root, path)
 	if err != nil {
 		return fmt.Errorf("%s: %w%s", path, err, suggestion(ctx, err))
 	}
-	rows, err := tree.OpenArrivals(ctx, node, func(err error) { t.warn(path, fmt.Errorf("waiting: %w", err)) })
+	rows, err := live.OpenArrivals(ctx, node, func(err error) { t.warn(path, fmt.Errorf("waiting: %w", err)) })
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/describe"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/text"
 	"h5fuse/internal/tree"
@@ -39,18 +41,19 @@ func infoCommand() *cobra.Command {
 }
 
 func info(ctx context.Context, t target, asJSON bool) error {
-	documented, ok := t.node.(tree.Documented)
-	if tree.IsDirectory(t.node) {
-		return fmt.Errorf("%s is a directory; name an HDF5 file in it, as listed by h5fuse ls", t.path)
-	} else if !ok {
+	object := tree.Object(t.node)
+	if object == nil {
 		return fmt.Errorf("%s is a view; name its dataset", t.path)
 	}
-	document, err := documented.Document(ctx)
+	if group, ok := object.(catalog.Group); ok && group.Kind() == catalog.Directory {
+		return fmt.Errorf("%s is a directory; name an HDF5 file in it, as listed by h5fuse ls", t.path)
+	}
+	document, err := describe.Node(ctx, object, explain)
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.path, err)
 	}
 	if asJSON {
-		encoded, err := tree.EncodeJSON(document)
+		encoded, err := document.JSON()
 		if err == nil {
 			_, err = t.out.Write(encoded)
 		}
@@ -92,7 +95,7 @@ func shownValue(value []byte, problem string) string {
 	return cmp.Or(string(value), "unreadable: "+problem)
 }
 
-func datasetRows(row func(name, value string), document *tree.Document, stat tree.Stat) {
+func datasetRows(row func(name, value string), document *describe.Document, stat tree.Stat) {
 	s := document.Summary
 	row("shape", shapeText(s.Shape))
 	var dimensions []string

@@ -15,7 +15,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"h5fuse/internal/array"
+	"h5fuse/internal/attribute"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/describe"
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/text"
 	"h5fuse/internal/tree"
 )
@@ -49,7 +54,7 @@ type listed struct {
 	Size   *int64 `json:"size,omitempty"`
 	Target string `json:"target,omitempty"`
 	Error  string `json:"error,omitempty"`
-	*tree.Summary
+	*describe.Summary
 	Attributes      map[string]json.RawMessage `json:"attributes,omitzero"`
 	AttributeErrors map[string]string          `json:"attribute_errors,omitempty"`
 }
@@ -57,34 +62,24 @@ type listed struct {
 // summaryBatch members are summarised at a time.
 const summaryBatch = 128
 
-// describe asks for a dataset's summary if it is given none.
-func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, summary *tree.Summary, depth uint) (item listed, children []tree.Entry) {
+// describe asks for an array's summary if it is given none.
+func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, summary *describe.Summary, depth uint) (item listed, children []tree.Entry) {
 	item = listed{Path: path}
 	var err error
 	switch node := node.(type) {
 	case tree.Link:
-		item.Kind, item.Target = "link", node.Target()
+		item.Kind = "link"
+		item.Target = node.Target()
 	case tree.Dir:
-		if item.Kind = "group"; depth < f.depth {
+		item.Kind = "group"
+		if depth < f.depth {
 			children, err = tree.Entries(ctx, node)
 		}
 	case tree.File:
-		var stat tree.Stat
-		stat, err = node.Stat(ctx)
-		item.Kind, item.Size = "view", &stat.Size
-		if dataset, ok := node.(*tree.Dataset); ok {
-			if item.Kind = "dataset"; err == nil && summary != nil {
-				item.Summary = summary
-			} else if err == nil {
-				item.Summary, err = dataset.Summary(ctx)
-			}
-		}
-		if stat.Unreadable != nil {
-			item.Size = nil
-		}
+		err = item.describeFile(ctx, node, summary)
 	}
 	if err == nil && f.attributes {
-		item.Attributes, item.AttributeErrors, err = tree.ListAttributes(ctx, node)
+		err = item.addAttributes(ctx, tree.Object(node))
 	}
 	if err != nil {
 		item.Error = explain(err)
@@ -92,12 +87,64 @@ func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, sum
 	return item, children
 }
 
+func (item *listed) describeFile(ctx context.Context, file tree.File, summary *describe.Summary) error {
+	item.Kind = "dataset"
+	if file.IsView() {
+		item.Kind = "view"
+	}
+	stat, err := file.Stat(ctx)
+	if err != nil {
+		return err
+	}
+	if stat.Unreadable == nil {
+		item.Size = &stat.Size
+	}
+	switch object := tree.Object(file).(type) {
+	case *catalog.Unreadable:
+		return object.Problem
+	case *array.Array:
+		item.Summary = summary
+		if summary == nil {
+			item.Summary, err = describe.Summarise(ctx, object)
+		}
+	}
+	return err
+}
+
+// addAttributes leaves out what has none by its nature: a view, a link or a directory.
+func (item *listed) addAttributes(ctx context.Context, object catalog.Node) error {
+	group, isGroup := object.(catalog.Group)
+	if object == nil || item.Kind == "link" || isGroup && group.Kind() == catalog.Directory {
+		return nil
+	}
+	attributes, err := attribute.Load(ctx, object, attribute.All)
+	item.Attributes, item.AttributeErrors = attributes.Values, attributes.Problems
+	return err
+}
+
+// summariesOf has one for each entry, which is nil unless a single call to a helper has covered it.
+func summariesOf(ctx context.Context, entries []tree.Entry) []*describe.Summary {
+	var arrays []*array.Array
+	for _, entry := range entries {
+		if a, ok := tree.Object(entry.Node).(*array.Array); ok {
+			arrays = append(arrays, a)
+		}
+	}
+	found := describe.SummariseTogether(ctx, arrays)
+	summaries := make([]*describe.Summary, len(entries))
+	for i, entry := range entries {
+		a, _ := tree.Object(entry.Node).(*array.Array)
+		summaries[i] = found[a]
+	}
+	return summaries
+}
+
 // ls lists what it can, and fails at the end if anything was unreadable.
 func (f *lsFlags) ls(ctx context.Context, t target) error {
 	var rows [][]string
 	separator, unreadable := "[", 0
-	var visit func(path string, node tree.Node, summary *tree.Summary, label, indent string, depth uint) error
-	visit = func(path string, node tree.Node, summary *tree.Summary, label, indent string, depth uint) error {
+	var visit func(path string, node tree.Node, summary *describe.Summary, label, indent string, depth uint) error
+	visit = func(path string, node tree.Node, summary *describe.Summary, label, indent string, depth uint) error {
 		item, children := f.describe(ctx, path, node, summary, depth)
 		if item.Error != "" {
 			unreadable++
@@ -108,16 +155,16 @@ func (f *lsFlags) ls(ctx context.Context, t target) error {
 			return err
 		}
 		separator = ","
-		var summaries []*tree.Summary
+		var summaries []*describe.Summary
 		for i, child := range children {
 			if i%summaryBatch == 0 {
-				summaries = tree.Summaries(ctx, children[i:min(i+summaryBatch, len(children))])
+				summaries = summariesOf(ctx, children[i:min(i+summaryBatch, len(children))])
 			}
 			branch, trunk := "├── ", "│   "
 			if i == len(children)-1 {
 				branch, trunk = "└── ", "    "
 			}
-			if err := visit(tree.Join(path, child.Name), child.Node, summaries[i%summaryBatch], indent+branch+child.Name, indent+trunk, depth+1); err != nil {
+			if err := visit(pathexpr.Join(path, child.Name), child.Node, summaries[i%summaryBatch], indent+branch+child.Name, indent+trunk, depth+1); err != nil {
 				return err
 			}
 			children[i].Node = nil // with all that it has opened
@@ -211,7 +258,7 @@ func shapeText(shape []int64) string {
 	return dtype.Tuple(shape)
 }
 
-func typeText(s *tree.Summary) string {
+func typeText(s *describe.Summary) string {
 	code := s.Dtype.NumPy()
 	if code[0] == '{' {
 		code = "compound"
@@ -219,7 +266,7 @@ func typeText(s *tree.Summary) string {
 	return cmp.Or(map[string]string{"lines": "string", "json_lines": "JSON", "sequences": "vlen " + code}[s.Encoding], code)
 }
 
-func compressionText(s *tree.Summary, size int64) string {
+func compressionText(s *describe.Summary, size int64) string {
 	names := make([]string, len(s.Filters))
 	for i, filter := range s.Filters {
 		names[i] = filter.Name

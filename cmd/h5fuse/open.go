@@ -1,15 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"runtime"
 	"runtime/debug"
 
-	"h5fuse"
 	"h5fuse/internal/opened"
-	"h5fuse/internal/source"
 )
 
 // spareProcs are scheduler slots beyond the workers'. A call into a codec or the kernel keeps its
@@ -26,37 +22,42 @@ const ballastBytes = 8 << 20
 // startProfile does something only in a build with the profile tag.
 var startProfile = func() (stop func()) { return func() {} }
 
-// open opens a source through the library, and looks behind its fs.FS: a mount and the commands need
-// more of a node than that tells. The mount point may be empty.
+// open takes a mount point that may be empty.
 func (f *readFlags) open(ctx context.Context, name, mountPoint string, show []string, warn func(string, error)) (_ *opened.Source, closeSource func(), _ error) {
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), int(f.workers)) + spareProcs)
 	debug.SetGCPercent(gcPercent)
 	ballast := make([]byte, ballastBytes)
-	if f.follow && source.IsURL(name) {
-		return nil, nil, errors.New("--follow needs a local file or directory; a server gives only whole versions of a file")
-	} else if f.follow {
-		ctx = opened.Following(ctx)
-	}
-	const none = -1
-	var spillBytes int64 // the library's default keeps out of memory, and a size that was given need not
-	if f.spillFlag.Changed {
-		spillBytes = int64(cmp.Or(f.spill, none))
-	}
-	fsys, err := h5fuse.Open(ctx, name, h5fuse.Options{
-		CacheBytes: int64(cmp.Or(f.cache, none)), SpillBytes: spillBytes, MaxChunkBytes: int64(cmp.Or(f.maxChunk, none)),
-		Workers: int(f.workers), StoredTypes: f.types.value == "stored", FillMissing: f.missing.value == "fill", Show: show,
-		AllowExternal: f.allowExternal, Remap: f.remaps, Warn: warn,
-		Timeout: f.remote.Timeout, EndpointURL: f.remote.Endpoint, NoSignRequest: f.remote.Unsigned,
-		MaxRequests: int(f.maxRequests), RequesterPays: f.remote.RequesterPays,
-	})
+
+	options := f.options()
+	options.MountPoint = mountPoint
+	options.Show = show
+	options.Report = warn
+	source, err := opened.Open(ctx, name, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	source, stopProfile := (*opened.Source)(fsys), startProfile()
-	source.Prepare(mountPoint, explain)
+	stopProfile := startProfile()
 	return source, func() {
 		stopProfile()
 		source.Close()
 		runtime.KeepAlive(ballast)
 	}, nil
+}
+
+func (f *readFlags) options() opened.Options {
+	o := opened.Defaults()
+	o.Engine.CacheBytes = int64(f.cache)
+	o.Engine.SpillBytes = int64(f.spill)
+	o.Engine.SpillDirs.AllowMemory = f.spillFlag.Changed // whoever gives a size knows where it goes
+	o.Engine.MaxChunkBytes = int64(f.maxChunk)
+	o.Engine.Workers = int(f.workers)
+	o.Engine.StoredTypes = f.types.value == "stored"
+	o.Engine.FillMissing = f.missing.value == "fill"
+	o.Engine.Follow = f.follow
+	o.Remote = f.remote
+	o.Remote.MaxRequests = int(f.maxRequests)
+	o.Allowed = f.allowExternal
+	o.Remaps = f.remaps
+	o.Explain = explain
+	return o
 }

@@ -9,13 +9,16 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"h5fuse/internal/builtin"
+	"h5fuse/internal/fault"
+	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/tree"
 )
 
 // suggestion offers the views for an unknown suffix, or else the nearest name, with the same slice and view.
 func suggestion(ctx context.Context, err error) string {
 	var missing *tree.MissingError
-	if !errors.As(err, &missing) || tree.HasReason(err) {
+	if !errors.As(err, &missing) || !fault.IsUnknownName(err) {
 		return ""
 	}
 	if views := viewsInstead(ctx, missing); views != "" {
@@ -35,7 +38,7 @@ func suggestion(ctx context.Context, err error) string {
 	if best == "" {
 		return ""
 	}
-	return fmt.Sprintf("; did you mean %s?", strings.Join(append([]string{tree.Join(missing.In.Path(), best)}, missing.Rest...), "/"))
+	return fmt.Sprintf("; did you mean %s?", strings.Join(append([]string{pathexpr.Join(missing.In.Path(), best)}, missing.Rest...), "/"))
 }
 
 func viewsInstead(ctx context.Context, missing *tree.MissingError) string {
@@ -47,12 +50,12 @@ func viewsInstead(ctx context.Context, missing *tree.MissingError) string {
 	if _, err := missing.In.Lookup(ctx, stem); err != nil || views == nil {
 		return ""
 	}
-	return fmt.Sprintf("; the views of %s are %s", tree.Join(missing.In.Path(), stem), strings.Join(views, " "))
+	return fmt.Sprintf("; the views of %s are %s", pathexpr.Join(missing.In.Path(), stem), strings.Join(views, " "))
 }
 
 // viewsOf has the suffixes, with their dots, that make sense after a name.
 func viewsOf(ctx context.Context, dir tree.Dir, name string) (views []string) {
-	for _, suffix := range viewSuffixes() {
+	for _, suffix := range builtin.Suffixes() {
 		if _, err := dir.Lookup(ctx, name+"."+suffix); err == nil {
 			views = append(views, "."+suffix)
 		}

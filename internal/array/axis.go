@@ -4,8 +4,11 @@ import (
 	"context"
 
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/source"
 	"h5fuse/mapper"
 )
+
+var errCoordinatesToCome = source.Changed{Reason: "the last of them are still being written"}
 
 // Axis is one of an array's.
 type Axis struct {
@@ -30,6 +33,15 @@ func UnnamedAxes(shape []int64) []Axis {
 	return axes
 }
 
+// NamesOf has an empty one for an axis that has none.
+func NamesOf(axes []Axis) []string {
+	names := make([]string, len(axes))
+	for i, axis := range axes {
+		names[i] = axis.Name
+	}
+	return names
+}
+
 // Coordinates returns one for each of the axis's indexes, as they are stored, or nil if it has none.
 func (x Axis) Coordinates(ctx context.Context) (*Array, error) {
 	if x.AllCoordinates == nil {
@@ -43,6 +55,9 @@ func (x Axis) Coordinates(ctx context.Context) (*Array, error) {
 		return nil, nil
 	}
 	if x.Indexes.Count > 0 && !hdf5.Contains(all.shape, boundsOf(x.Indexes)) {
+		if all.IsUnfinished() {
+			return nil, errCoordinatesToCome
+		}
 		return nil, nil
 	}
 	return all.Box(x.Indexes), nil

@@ -90,6 +90,12 @@ func (a *Array) Outlook() Outlook {
 	return Complete
 }
 
+// IsUnfinished reports whether the first axis ends before rows that a writer has begun. What lies past its
+// end is not known yet, and must not pass for fill or for the rows of another array.
+func (a *Array) IsUnfinished() bool {
+	return a.Outlook() == Unfinished || a.FirstSource().IsHeldBack()
+}
+
 // open opens no member. Each is opened as it is read, and kept within the budget.
 func (c *concatenated) open(_ context.Context, part mapper.Part) (*mapper.Dataset, error) {
 	rows := part.Ranges[0]

@@ -36,6 +36,16 @@ func (a *Array) Box(ranges ...mapper.Range) *Array {
 	return whole.selecting(current.box(ranges))
 }
 
+// Head keeps no more than so many indexes of the first axis.
+func (a *Array) Head(length int64) *Array {
+	if len(a.shape) == 0 || a.shape[0] <= length {
+		return a
+	}
+	ranges := wholeRanges(a.shape)
+	ranges[0].Count = length
+	return a.Box(ranges...)
+}
+
 // Unselected is the array that a selects from, or else a itself.
 func (a *Array) Unselected() *Array {
 	if kind, ok := a.kind.(selected); ok {

@@ -33,6 +33,8 @@ type Source interface {
 	IsCheapToOpen() bool
 	// IsIncomplete reports whether a file that the dataset needs is missing, and may yet arrive.
 	IsIncomplete() bool
+	// IsHeldBack reports whether the dataset has more rows than Shape, which a writer may be still to store.
+	IsHeldBack() bool
 	// NoteOpening says that somebody is about to read all of the dataset, and so perhaps its neighbours next.
 	NoteOpening()
 	Footprint() int64

@@ -1,4 +1,3 @@
-// Package builtin lists what h5fuse comes with.
 package builtin
 
 import (
@@ -7,32 +6,30 @@ import (
 	"h5fuse/internal/view/npy"
 	"h5fuse/internal/view/parquet"
 	"h5fuse/internal/view/text"
+	"h5fuse/internal/view/zarr"
 )
 
-// The suffixes of the views that are a dataset and a directory, which the tree makes.
-const Physical, Zarr = "cf", "zarr"
-
-// Views are the formats that a path can end in.
-var Views = []*view.Format{
-	&npy.NPY,
-	&text.JSON,
-	&npy.Offsets,
-	&image.NRRD,
-	&image.TIFF,
-	&image.PNG,
-	&text.TXT,
-	&text.CSV,
-	&parquet.Parquet,
-	{Suffix: Physical},
-	{Suffix: Zarr, TakesGroups: true},
+// views are the formats that a name can end in. Making a row must not use env, which is empty for Suffixes.
+func views(env *view.Env) []*view.Format {
+	return []*view.Format{
+		&npy.NPY,
+		&text.JSON,
+		&npy.Offsets,
+		&image.NRRD,
+		&image.TIFF,
+		&image.PNG,
+		&text.TXT,
+		&text.CSV,
+		&parquet.Parquet,
+		{Suffix: "cf", NewArray: env.Tabulator.Unpacker.Values},
+		zarr.NewFormat(env),
+	}
 }
 
-// FindView returns the format of a suffix, or nil.
-func FindView(suffix string) *view.Format {
-	for _, format := range Views {
-		if format.Suffix == suffix {
-			return format
-		}
+// Suffixes are those of all views.
+func Suffixes() (suffixes []string) {
+	for _, format := range views(&view.Env{}) {
+		suffixes = append(suffixes, format.Suffix)
 	}
-	return nil
+	return suffixes
 }

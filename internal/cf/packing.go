@@ -8,7 +8,6 @@ import "C"
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,7 +17,9 @@ import (
 
 	"github.com/x448/float16"
 
+	"h5fuse/internal/attribute"
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/fault"
 )
 
 // PackingAttributes no longer hold once they have been applied.
@@ -44,20 +45,25 @@ var defaultFills = map[string]string{
 // HasPacking is true of the types that may have physical values.
 func HasPacking(t *dtype.Type) bool { return defaultFills[t.Code()[1:]] != "" || t.Code()[1:] == "f2" }
 
+// DependsOnFill reports whether PackingOf needs HDF5's fill value.
+func DependsOnFill(a attribute.Set, t *dtype.Type) bool {
+	return !a.Has("_FillValue") && (t.Size == 1 || !IsNetCDF(a))
+}
+
 // PackingOf takes a dataset's served type, and HDF5's fill value in that type or else nothing.
-func PackingOf(a Attributes, t *dtype.Type, fill []byte) (*Packing, error) {
+func PackingOf(a attribute.Set, t *dtype.Type, fill []byte) (*Packing, error) {
 	code := t.Code()
 	if !HasPacking(t) {
-		return nil, errors.New("only integers and floats of up to 64 bits have physical values")
+		return nil, fault.Absent("only integers and floats of up to 64 bits have physical values")
 	} else if t.BigEndian {
-		return nil, errors.New("big-endian numbers have no physical values while they are served as stored")
+		return nil, fault.Absent("big-endian numbers have no physical values while they are served as stored")
 	}
 	p := &Packing{kind: code[1], size: t.Size, scale: 1, offset: math.Copysign(0, -1), wide: t.Size > 4 || t.Size == 4 && code[1] != 'f'}
 	for name, factor := range map[string]*float64{"scale_factor": &p.scale, "add_offset": &p.offset} {
 		if numbers := a.Numbers(name); len(numbers) == 1 {
 			*factor, p.wide = numbers[0].Float, p.wide || a.Types[name].Size > 4 || a.Types[name].Size == 4 && a.Types[name].Class != dtype.Float
 		} else if a.Has(name) {
-			return nil, fmt.Errorf("its %s is not one number", name)
+			return nil, fault.Absent("its %s is not one number", name)
 		}
 	}
 	p.missing = slices.Concat(p.stored(a.Numbers("_FillValue")), p.stored(a.Numbers("missing_value")))
@@ -68,7 +74,7 @@ func PackingOf(a Attributes, t *dtype.Type, fill []byte) (*Packing, error) {
 	usual := DefaultFill(t)
 	if p.kind == 'i' && strings.EqualFold(a.Text("_Unsigned"), "true") {
 		p.kind = 'u'
-	} else if usual != nil && !a.Has("_FillValue") && (slices.Equal(fill, usual) || p.size > 1 && a.IsNetCDF()) {
+	} else if usual != nil && !a.Has("_FillValue") && (slices.Equal(fill, usual) || p.size > 1 && IsNetCDF(a)) {
 		p.missing = append(p.missing, binary.LittleEndian.Uint64(append(usual, make([]byte, 8)...)))
 	}
 	least, greatest := p.limits()
@@ -83,11 +89,11 @@ func DefaultFill(t *dtype.Type) []byte {
 	if err != nil || t.BigEndian {
 		return nil
 	}
-	return binary.LittleEndian.AppendUint64(nil, p.stored([]Number{{value, text}})[0])[:p.size]
+	return binary.LittleEndian.AppendUint64(nil, p.stored([]attribute.Number{{Float: value, Text: text}})[0])[:p.size]
 }
 
 // stored is empty unless the stored type holds each of the numbers exactly.
-func (p *Packing) stored(numbers []Number) (all []uint64) {
+func (p *Packing) stored(numbers []attribute.Number) (all []uint64) {
 	for _, n := range numbers {
 		var bits uint64
 		var err error
@@ -122,7 +128,7 @@ func (p *Packing) limits() (least, greatest uint64) {
 	case 'i':
 		return top, top - 1
 	}
-	both := p.stored([]Number{{Float: math.Inf(-1)}, {Float: math.Inf(1)}})
+	both := p.stored([]attribute.Number{{Float: math.Inf(-1)}, {Float: math.Inf(1)}})
 	return both[0], both[1]
 }
 
@@ -134,8 +140,10 @@ func (p *Packing) Type() *dtype.Type {
 	return &dtype.Type{Class: dtype.Float, Size: 4}
 }
 
-// StoredBytes is the size of a stored number.
-func (p *Packing) StoredBytes() int64 { return int64(p.size) }
+// String differs for packings that give different values.
+func (p *Packing) String() string {
+	return fmt.Sprint(p.kind, p.size, p.scale, p.offset, p.wide, p.low, p.high, p.missing)
+}
 
 // Then multiplies the values and adds to them, in float64.
 func (p *Packing) Then(factor, addend float64) *Packing {
@@ -144,8 +152,8 @@ func (p *Packing) Then(factor, addend float64) *Packing {
 	return &next
 }
 
-// Unpack turns count stored numbers at the start of a buffer into physical values, in place.
-func (p *Packing) Unpack(buffer []byte, count int64) {
+// Apply turns count stored numbers at the start of a buffer into physical values, in place.
+func (p *Packing) Apply(buffer []byte, count int64) {
 	size := p.size
 	if _ = buffer[:count*int64(p.Type().Size)]; p.kind == 'f' && size == 2 {
 		for i := count - 1; i >= 0; i-- {

@@ -10,7 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/array"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/pathexpr"
+	"h5fuse/internal/source"
 	"h5fuse/internal/tree"
 	"h5fuse/mapper"
 )
@@ -40,9 +45,11 @@ func (o *Options) leftOut(path string, err error) {
 	}
 }
 
-// array is a dataset whose elements lie in chunks of one file, or inline.
-type array struct {
-	*tree.Stored
+// mappable is a dataset whose elements lie in chunks of one file, or inline.
+type mappable struct {
+	*hdf5.Storage
+	Type         *dtype.Type // as it is stored
+	Offset       int64       // of written contiguous storage, or else 0
 	url          string
 	shape, chunk []int64
 	written      iter.Seq2[mapper.Placement, error]
@@ -51,29 +58,31 @@ type array struct {
 // A contiguous dataset is cut into blocks in this range of sizes if it can be, so that many machines can share it.
 const minBlockBytes, maxBlockBytes = 1 << 20, 64 << 20
 
-func (o *Options) arrayOf(ctx context.Context, d *tree.Dataset) (*array, error) {
-	stored, err := d.Stored(ctx)
+func (o *Options) mappableOf(ctx context.Context, whole *array.Array) (*mappable, error) {
+	d := catalog.AsDataset(whole)
+	if d == nil {
+		return nil, errors.New("a slice or a join has no storage of its own")
+	}
+	storage, err := d.Storage(ctx)
 	if err != nil {
 		return nil, err
 	}
-	a := &array{Stored: stored, shape: d.Shape(), chunk: slices.Clone(d.Shape()), written: func(func(mapper.Placement, error) bool) {}}
+	a := &mappable{Storage: storage, Type: d.Object().Types.Stored, Offset: d.Object().Offset, shape: d.Shape()}
+	if storage.Allocated && storage.Layout == hdf5.Contiguous && a.Offset == 0 && whole.Count() > 0 && a.Type.Flat() {
+		return nil, hdf5.ErrShortStorage
+	}
+	if reason := a.obstacle(d.File()); reason != "" {
+		return nil, unmappable{errors.New(reason)}
+	}
+
+	a.chunk = slices.Clone(a.shape)
+	a.written = func(func(mapper.Placement, error) bool) {}
 	switch {
-	case a.shape == nil:
-		return nil, unmappable{errors.New("a null dataset has no shape")}
-	case !stored.Type.Flat():
-		return nil, unmappable{errors.New("variable-length data and references lie in the heap, not in chunks")}
-	case !stored.Type.Standard():
-		return nil, unmappable{errors.New("its numbers are of no standard type")}
-	case stored.Layout == hdf5.Virtual:
-		return nil, unmappable{errors.New("a virtual dataset has no chunks; map its sources")}
-	case stored.Layout == hdf5.External:
-		return nil, unmappable{errors.New("it is in external raw storage")}
-	case stored.Assembled:
-		return nil, unmappable{errors.New("its file is split into members, which a chunk may straddle")}
-	case stored.Layout == hdf5.Chunked:
-		a.chunk, a.written = slices.Clone(stored.Chunk), stored.Placements
-	case stored.Offset > 0 && a.bytesOf(a.shape) > 0:
-		if err := d.Ref().File.Info().CheckRange(stored.Offset, a.bytesOf(a.shape)); err != nil {
+	case storage.Layout == hdf5.Chunked:
+		a.chunk = slices.Clone(storage.Chunk)
+		a.written = d.Placements(ctx, storage)
+	case a.Offset > 0 && a.bytesOf(a.shape) > 0:
+		if err := d.File().Info().CheckRange(a.Offset, a.bytesOf(a.shape)); err != nil {
 			return nil, err
 		}
 		a.cutIntoBlocks()
@@ -81,17 +90,37 @@ func (o *Options) arrayOf(ctx context.Context, d *tree.Dataset) (*array, error) 
 	for i := range a.chunk {
 		a.chunk[i] = max(1, a.chunk[i])
 	}
-	a.url, err = o.urlOf(d.Ref().File.Info().Name)
+	a.url, err = o.urlOf(d.File().Info().Name)
 	return a, err
 }
 
-func (a *array) bytesOf(shape []int64) int64 {
+// obstacle is why no map can describe the dataset, or empty.
+func (a *mappable) obstacle(file source.File) string {
+	_, isAssembled := file.(*source.Assembled)
+	switch {
+	case a.shape == nil:
+		return "a null dataset has no shape"
+	case !a.Type.Flat():
+		return "variable-length data and references lie in the heap, not in chunks"
+	case !a.Type.Standard():
+		return "its numbers are of no standard type"
+	case a.Layout == hdf5.Virtual:
+		return "a virtual dataset has no chunks; map its sources"
+	case a.Layout == hdf5.External:
+		return "it is in external raw storage"
+	case isAssembled:
+		return "its file is split into members, which a chunk may straddle"
+	}
+	return ""
+}
+
+func (a *mappable) bytesOf(shape []int64) int64 {
 	size, _ := hdf5.Product(int64(a.Type.Size), shape) // the helper has refused sizes that overflow
 	return size
 }
 
 // cutIntoBlocks looks for a divisor of the first axis, since every chunk must be whole.
-func (a *array) cutIntoBlocks() {
+func (a *mappable) cutIntoBlocks() {
 	if size := a.bytesOf(a.shape); size > maxBlockBytes && len(a.shape) > 0 {
 		row := size / a.shape[0]
 		for rows := max(1, maxBlockBytes/row); rows*row >= minBlockBytes; rows-- {
@@ -122,7 +151,7 @@ func (o *Options) urlOf(file string) (string, error) {
 		return url, nil
 	}
 	if o.Root.Origin().Mode.IsDir() {
-		source, url = tree.Join(source, ""), tree.Join(url, "")
+		source, url = pathexpr.Join(source, ""), pathexpr.Join(url, "")
 	}
 	sourceDir, _ := path.Split(source)
 	urlDir, _ := path.Split(url)
@@ -130,43 +159,4 @@ func (o *Options) urlOf(file string) (string, error) {
 		return urlDir + relative, nil
 	}
 	return "", unmappable{fmt.Errorf("the given location does not tell where %s is", file)}
-}
-
-// visitor is told of each directory before what is in it.
-type visitor interface {
-	group(ctx context.Context, path string, dir tree.Dir, entries []tree.Entry) error
-	dataset(ctx context.Context, path string, d *tree.Dataset) error
-}
-
-// walk passes on only the errors of the visitor, which are those of writing.
-func (o *Options) walk(ctx context.Context, v visitor, path string, node tree.Node) error {
-	switch node := node.(type) {
-	case tree.Link:
-		target, err := tree.Find(ctx, o.Root, path)
-		if dataset, ok := target.(*tree.Dataset); ok {
-			return v.dataset(ctx, path, dataset)
-		} else if err == nil {
-			err = fmt.Errorf("it is a link to the group %s", target.Path())
-		}
-		o.leftOut(path, unmappable{err})
-	case *tree.Dataset:
-		return v.dataset(ctx, path, node)
-	case tree.Dir:
-		entries, err := tree.Entries(ctx, node)
-		if err != nil {
-			o.Fail(path, err)
-			return nil
-		}
-		if err := v.group(ctx, path, node, entries); err != nil {
-			return err
-		}
-		for _, entry := range entries {
-			if err := o.walk(ctx, v, tree.Join(path, entry.Name), entry.Node); err != nil {
-				return err
-			}
-		}
-	default:
-		o.Fail(path, errors.New("a view has no storage of its own"))
-	}
-	return nil
 }

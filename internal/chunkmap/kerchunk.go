@@ -12,7 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"h5fuse/internal/array"
+	"h5fuse/internal/attribute"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/cf"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/tree"
 	"h5fuse/internal/zarr"
 )
@@ -22,13 +27,13 @@ type kerchunkWriter struct {
 	*Options
 	out        *bufio.Writer
 	separator  string
-	dimensions map[string]*zarr.Dimensions // by the path of a group
-	blankBytes int64                       // taken by the unwritten chunks that the map carries
+	scopes     map[string]*zarr.Scope // by the path of a group
+	blankBytes int64                  // taken by the unwritten chunks that the map carries
 }
 
 // zarrArray is an array with all that a map says of it.
 type zarrArray struct {
-	*array
+	*mappable
 	metadata  *zarr.Array
 	attrs     zarr.Attributes
 	blank     []byte // the reference of each unwritten chunk, or nil to leave them to the fill value
@@ -37,7 +42,7 @@ type zarrArray struct {
 
 // WriteKerchunk writes version 1 of kerchunk's references, in which the source is a Zarr store.
 func WriteKerchunk(ctx context.Context, out io.Writer, options Options) error {
-	w := &kerchunkWriter{Options: &options, out: bufio.NewWriter(out), dimensions: map[string]*zarr.Dimensions{}}
+	w := &kerchunkWriter{Options: &options, out: bufio.NewWriter(out), scopes: map[string]*zarr.Scope{}}
 	_, _ = w.out.WriteString(`{"version":1,"refs":{`)
 	above := "/"
 	for name := range strings.SplitSeq(options.Path[1:], "/") {
@@ -55,7 +60,7 @@ func WriteKerchunk(ctx context.Context, out io.Writer, options Options) error {
 		if err := w.group(ctx, above, node.(tree.Dir), entries); err != nil {
 			return err
 		}
-		above = tree.Join(above, name)
+		above = pathexpr.Join(above, name)
 	}
 	if err := options.walk(ctx, w, options.Path, options.Node); err != nil {
 		return err
@@ -72,7 +77,7 @@ func checkKey(at string) error {
 }
 
 func (w *kerchunkWriter) entry(at, name string, value []byte) error {
-	_, err := fmt.Fprintf(w.out, "%s\n%s:%s", w.separator, zarr.Quoted(tree.Join(at, name)[1:]), value)
+	_, err := fmt.Fprintf(w.out, "%s\n%s:%s", w.separator, zarr.Quoted(pathexpr.Join(at, name)[1:]), value)
 	w.separator = ","
 	return err
 }
@@ -82,31 +87,39 @@ func (w *kerchunkWriter) attributes(at string, all zarr.Attributes) error {
 }
 
 // readable returns the attributes that the map shows, and warns of those that cannot be read.
-func (w *kerchunkWriter) readable(at string, document *tree.Document) zarr.Attributes {
-	for _, name := range slices.Sorted(maps.Keys(document.AttributeErrors)) {
-		w.Warn(at, fmt.Errorf("attribute %s: %s", name, document.AttributeErrors[name]))
+func (w *kerchunkWriter) readable(at string, attributes attribute.Set) zarr.Attributes {
+	for _, name := range slices.Sorted(maps.Keys(attributes.Problems)) {
+		w.Warn(at, fmt.Errorf("attribute %s: %s", name, attributes.Problems[name]))
 	}
-	return zarr.Shown(document.Conventions())
+	return zarr.Shown(attributes)
 }
 
 func (w *kerchunkWriter) group(ctx context.Context, at string, dir tree.Dir, entries []tree.Entry) error {
-	w.dimensions[at] = newDimensions(ctx, w.dimensions[path.Dir(at)], entries)
+	w.scopes[at] = scopeOf(ctx, w.scopes[path.Dir(at)], entries)
 	if err := checkKey(at); err != nil {
 		w.leftOut(at, err)
 		return nil
 	}
-	if documented, ok := dir.(tree.Documented); ok {
-		if document, err := documented.Document(ctx); err != nil {
-			w.Fail(at, err)
-		} else if err := w.attributes(at, w.readable(at, document)); err != nil {
+	if group, ok := tree.Object(dir).(catalog.Group); ok && group.Kind() != catalog.Directory {
+		if err := w.groupAttributes(ctx, at, group); err != nil {
 			return err
 		}
 	}
 	return w.entry(at, ".zgroup", zarr.Quoted(zarr.Group))
 }
 
-func (w *kerchunkWriter) dataset(ctx context.Context, at string, d *tree.Dataset) error {
-	key := variablePath(ctx, w.Root, at)
+func (w *kerchunkWriter) groupAttributes(ctx context.Context, at string, group catalog.Group) error {
+	attributes, err := attribute.Load(ctx, group, attribute.All)
+	if err != nil {
+		w.Fail(at, err)
+		return nil
+	}
+	return w.attributes(at, w.readable(at, attributes))
+}
+
+func (w *kerchunkWriter) dataset(ctx context.Context, at string, d *array.Array) error {
+	dir, name := path.Split(at)
+	key := dir + w.scopes[path.Dir(at)].ArrayName(name)
 	z, err := w.describe(ctx, at, key, d)
 	if err != nil {
 		w.leftOut(at, err)
@@ -156,35 +169,40 @@ func (w *kerchunkWriter) chunks(key string, z *zarrArray) error {
 	return blanksBefore(nil)
 }
 
-func (w *kerchunkWriter) describe(ctx context.Context, at, key string, d *tree.Dataset) (*zarrArray, error) {
+func (w *kerchunkWriter) describe(ctx context.Context, at, key string, d *array.Array) (*zarrArray, error) {
 	if err := checkKey(key); err != nil {
 		return nil, err
 	}
-	a, err := w.arrayOf(ctx, d)
+	a, err := w.mappableOf(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	document, err := d.Document(ctx)
+	attributes, err := attribute.Load(ctx, d, attribute.All)
 	if err != nil {
 		return nil, err
-	} else if document.Conventions().IsBareDimension() {
+	}
+	if cf.IsBareDimension(attributes) {
 		return nil, unmappable{errors.New("it is a netCDF dimension without values")}
 	}
 	found, err := a.survey()
 	if err != nil {
 		return nil, err
 	}
-	z := &zarrArray{array: a, unwritten: found.unwritten}
+	z := &zarrArray{mappable: a, unwritten: found.unwritten}
 	if z.metadata, err = a.zarray(found); err != nil {
 		return nil, err
 	}
 	if err := checkStrings(ctx, d); err != nil {
 		return nil, err
 	}
-	z.attrs = w.readable(at, document)
+	z.attrs = w.readable(at, attributes)
 	if err := w.chooseFill(at, z); err != nil {
 		return nil, err
 	}
-	z.attrs["_ARRAY_DIMENSIONS"] = w.dimensions[path.Dir(at)].Name(z.metadata.Shape, document.DimensionNames, document.Conventions())
+	axes, err := d.Axes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	z.attrs["_ARRAY_DIMENSIONS"] = w.scopes[path.Dir(at)].Dimensions(z.metadata.Shape, array.NamesOf(axes), attributes)
 	return z, nil
 }

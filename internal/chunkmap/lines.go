@@ -5,22 +5,24 @@ import (
 	"encoding/json"
 	"io"
 
+	"h5fuse/internal/array"
+	"h5fuse/internal/describe"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/tree"
 )
 
 type datasetLine struct {
-	Kind    string        `json:"kind"`
-	Path    string        `json:"path"`
-	URL     string        `json:"url"`
-	Shape   []int64       `json:"shape"`
-	Dtype   *dtype.Type   `json:"dtype"`
-	Layout  hdf5.Layout   `json:"layout"`
-	Chunks  []int64       `json:"chunks"`
-	Filters []tree.Filter `json:"filters"`
-	Fill    []byte        `json:"fill,omitempty"`
-	Data    []byte        `json:"data,omitempty"`
+	Kind    string            `json:"kind"`
+	Path    string            `json:"path"`
+	URL     string            `json:"url"`
+	Shape   []int64           `json:"shape"`
+	Dtype   *dtype.Type       `json:"dtype"`
+	Layout  hdf5.Layout       `json:"layout"`
+	Chunks  []int64           `json:"chunks"`
+	Filters []describe.Filter `json:"filters"`
+	Fill    []byte            `json:"fill,omitempty"`
+	Data    []byte            `json:"data,omitempty"`
 }
 
 type chunkLine struct {
@@ -46,8 +48,8 @@ func WriteLines(ctx context.Context, out io.Writer, options Options) error {
 
 func (lineWriter) group(context.Context, string, tree.Dir, []tree.Entry) error { return nil }
 
-func (w lineWriter) dataset(ctx context.Context, path string, d *tree.Dataset) error {
-	a, err := w.arrayOf(ctx, d)
+func (w lineWriter) dataset(ctx context.Context, path string, d *array.Array) error {
+	a, err := w.mappableOf(ctx, d)
 	if err == nil {
 		// A chunk that is not listed means fill, so the index must be whole before any of it is written.
 		_, err = a.survey()
@@ -56,7 +58,7 @@ func (w lineWriter) dataset(ctx context.Context, path string, d *tree.Dataset) e
 		w.leftOut(path, err)
 		return nil
 	}
-	if err := w.encoder.Encode(datasetLine{"dataset", path, a.url, a.shape, a.Type, a.Layout, a.chunk, tree.FiltersOf(a.Storage), a.Fill, a.Compact}); err != nil {
+	if err := w.encoder.Encode(datasetLine{"dataset", path, a.url, a.shape, a.Type, a.Layout, a.chunk, describe.FiltersOf(a.Storage), a.Fill, a.Compact}); err != nil {
 		return err
 	}
 	for chunk, err := range a.written {
@@ -77,7 +79,7 @@ type survey struct {
 	mixedMasks bool
 }
 
-func (a *array) survey() (s survey, _ error) {
+func (a *mappable) survey() (s survey, _ error) {
 	missing := hdf5.ChunkCount(a.shape, a.chunk)
 	first := true
 	for chunk, err := range a.written {

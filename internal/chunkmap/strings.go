@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"h5fuse/internal/array"
 	"h5fuse/internal/dtype"
-	"h5fuse/internal/tree"
 )
 
 // scanBytes is large enough to keep the decoders busy.
@@ -16,7 +16,7 @@ const scanBytes = 1 << 20
 
 // checkStrings reads a dataset that holds fixed-length strings. HDF5 drops their padding, whereas
 // Zarr drops only trailing NULs, so whether the two agree depends on the values.
-func checkStrings(ctx context.Context, d *tree.Dataset) error {
+func checkStrings(ctx context.Context, d *array.Array) error {
 	element, _ := d.ElementType().Element()
 	texts := slices.DeleteFunc(append([]dtype.Member{{Type: element}}, element.Members...), func(m dtype.Member) bool {
 		return m.Type.Class != dtype.String || m.Type.Size == 1 && !m.Type.SpacePadded

@@ -23,7 +23,7 @@ const (
 )
 
 // zarray leaves FillValue to the caller.
-func (a *array) zarray(found survey) (*zarr.Array, error) {
+func (a *mappable) zarray(found survey) (*zarr.Array, error) {
 	if found.mixedMasks {
 		return nil, unmappable{errors.New("some of its chunks skip filters that others pass")}
 	}

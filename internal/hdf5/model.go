@@ -34,6 +34,7 @@ type Object struct {
 	Null       bool   // the dataspace has no shape and no elements
 	Grows      bool   // a virtual dataset whose shape follows from its sources
 	Incomplete bool   // a file that it needs, and that may yet be had, was missing or refused
+	HeldBack   bool   // in a followed file, Shape ends before rows whose chunks may be still to come
 	Appendable bool   // its first axis is unlimited
 	OpenAxes   uint32 // bit i is set if axis i may yet grow
 	Links      uint32

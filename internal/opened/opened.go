@@ -2,21 +2,17 @@
 package opened
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
-	"h5fuse/cache"
+	"h5fuse/internal/builtin"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
 	_ "h5fuse/internal/hdf5/helper" // so that the pool can run this program as its helpers
@@ -28,49 +24,16 @@ import (
 	"h5fuse/mapper"
 )
 
-// Options are those of the parts.
-type Options struct {
-	Engine  mapper.Options
-	Remote  remote.Options
-	Tree    tree.Options
-	Allowed []string // directories and URLs
-	Remaps  []source.Remap
-}
-
-// Defaults are those of the library and of the command.
-func Defaults() Options {
-	cacheBytes := uint64(1 << 30)
-	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
-		if bytes, err := limit(); err == nil {
-			cacheBytes = min(cacheBytes, bytes/4)
-		}
-	}
-	return Options{
-		Engine: mapper.Options{
-			CacheBytes: int64(cacheBytes), Workers: runtime.GOMAXPROCS(0), MaxChunkBytes: 2 << 30, SpillBytes: 64 << 30,
-			SpillDirs: cache.SpillDirs{Candidates: []string{cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), "/var/tmp"}}, // /tmp is often memory
-		},
-		Remote: remote.Options{Timeout: 30 * time.Second, MaxRequests: 128},
-		Tree:   tree.Options{Report: func(string, error) {}},
-	}
-}
-
 // Source is a file, a directory or a URL that is open.
 type Source struct {
 	root    tree.Dir
 	calls   *task.Group
-	explain func(error) string
 	scope   *source.Scope
 	helpers *pool.Pool
 	engine  *mapper.Engine
 	closers []func() // in the order of opening
 	closing sync.Once
 }
-
-type following struct{}
-
-// Following has Open, with this context, show the files as they change. The library does not offer that.
-func Following(ctx context.Context) context.Context { return context.WithValue(ctx, following{}, true) }
 
 // keepFollowedFor is how long the metadata of a version stays, since each change makes a new one.
 const keepFollowedFor = 5 * time.Second
@@ -80,10 +43,14 @@ func Open(ctx context.Context, name string, options Options) (*Source, error) {
 	if err := ctx.Err(); err != nil { // a directory is opened without a wait that would notice
 		return nil, inSource(name, err)
 	}
-	s := &Source{calls: task.NewGroup(), explain: error.Error}
+	s := &Source{calls: task.NewGroup()}
 	if err := s.open(ctx, name, options); err != nil {
 		s.Close()
 		return nil, err
+	}
+	if options.MountPoint != "" {
+		s.scope.Avoid(options.MountPoint)
+		s.scope.WatchWrites()
 	}
 	return s, nil
 }
@@ -102,27 +69,64 @@ func (s *Source) open(ctx context.Context, name string, options Options) (err er
 	if isDir {
 		trees = append(trees, name)
 	}
-	if s.scope, err = source.NewScope(trees); err != nil {
-		return fault.Advise(err, fault.CorrectAllowed, "")
+	if err := s.openScope(trees, options); err != nil {
+		return err
 	}
-	if options.Engine.Follow = ctx.Value(following{}) != nil; options.Engine.Follow {
-		s.scope.Follow()
-	}
-	s.helpers = pool.New(options.Engine.Workers, s.scope.WithDescriptors)
-	s.closers = append(s.closers, s.scope.Close, s.helpers.Close)
+
 	var client *remote.Client
 	var server source.Server
 	if source.IsURL(name) {
-		if client, err = remote.NewClient(ctx, name, options.Remote); err != nil {
+		client, err = s.openClient(ctx, name, options)
+		if err != nil {
 			return inSource(name, err)
 		}
-		server, s.closers = client, append(s.closers, client.Close)
-		s.scope.OnShortage(client.CloseIdleConnections)
+		server = client
+		isDir = client.IsPrefix()
 	}
 	finder, err := source.NewFinder(s.scope, server, urls, options.Remaps, os.Getenv)
 	if err != nil {
 		return err
 	}
+	names := s.newNamespace(finder, isDir, options)
+
+	switch {
+	case client != nil:
+		s.root, err = remoteRoot(ctx, names, client)
+	case isDir:
+		s.root, err = s.folderRoot(ctx, names, name)
+	default:
+		s.root, err = s.fileRoot(ctx, names, name)
+	}
+	return inSource(name, err)
+}
+
+func (s *Source) openScope(trees []string, options Options) (err error) {
+	s.scope, err = source.NewScope(trees)
+	if err != nil {
+		return fault.Advise(err, fault.CorrectAllowed, "")
+	}
+	if options.Engine.Follow {
+		s.scope.Follow()
+	}
+	s.helpers = pool.New(options.Engine.Workers, s.scope.WithDescriptors)
+	s.closers = append(s.closers, s.scope.Close, s.helpers.Close)
+	return nil
+}
+
+func (s *Source) openClient(ctx context.Context, url string, options Options) (*remote.Client, error) {
+	if options.Engine.Follow {
+		return nil, errors.New("--follow needs a local file or directory; a server gives only whole versions of a file")
+	}
+	client, err := remote.NewClient(ctx, url, options.Remote)
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, client.Close)
+	s.scope.OnShortage(client.CloseIdleConnections)
+	return client, nil
+}
+
+func (s *Source) newNamespace(finder *source.Finder, isDir bool, options Options) builtin.Namespace {
 	if options.Engine.FillMissing {
 		finder.TakeDeniedAsMissing()
 	}
@@ -134,42 +138,23 @@ func (s *Source) open(ctx context.Context, name string, options Options) (err er
 	if options.Engine.Follow {
 		files.Metadata = s.engine.ArrivedOnly(files.Metadata)
 	}
-	s.engine.OnSpillFailure(func(err error) { options.Tree.Report("/", fault.Advise(err, fault.MoveSpill, "")) })
-	options.Tree.Explain = func(err error) string { return s.explain(err) }
-	names := tree.New(files, s.engine, options.Tree)
-	s.closers = append(s.closers, s.engine.Close, names.Close)
-
-	var file source.File
-	switch {
-	case client != nil && client.IsPrefix():
-		s.root, err = names.OpenPrefix(ctx, client)
-		return inSource(name, err)
-	case client != nil:
-		file, err = client.Root(ctx)
-	case isDir:
-		var path string
-		if path, err = source.RealPath(name); err == nil {
-			s.root, err = names.OpenFolder(s.scope, path)
-		}
-		return inSource(name, err)
-	default:
-		var local *source.Local
-		if local, err = s.scope.Pin(name); err == nil && options.Engine.Follow {
-			s.root, err = names.FollowFile(ctx, local)
-			return inSource(name, err)
-		}
-		file = local
-	}
-	if err == nil {
-		s.root, err = names.OpenFile(ctx, file)
-	}
-	return inSource(name, err)
+	s.engine.OnSpillFailure(func(err error) { options.Report("/", fault.Advise(err, fault.MoveSpill, "")) })
+	names := builtin.NewNamespace(files, s.engine, builtin.Options{
+		Show:        options.Show,
+		Follow:      options.Engine.Follow,
+		IsDirectory: isDir,
+		Report:      options.Report,
+		Explain:     options.Explain,
+	})
+	s.closers = append(s.closers, s.engine.Close, names.Catalog.Close)
+	return names
 }
 
 func inSource(name string, err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
-	} else if err == nil {
+	}
+	if err == nil {
 		return nil
 	}
 	if source.IsURL(name) {
@@ -189,16 +174,6 @@ func (s *Source) Outdated() <-chan struct{} { return s.engine.Arrived() }
 func (s *Source) Do(work func(context.Context) error) error {
 	s.scope.WatchWrites()
 	return s.calls.Do(work)
-}
-
-// Prepare, before any other use, names the source's own mount point, if any, and the wording of
-// errors that become part of a view.
-func (s *Source) Prepare(mountPoint string, explain func(error) string) {
-	s.scope.Avoid(mountPoint)
-	if mountPoint != "" {
-		s.scope.WatchWrites()
-	}
-	s.explain = explain
 }
 
 // Stats are a source's figures at one moment.

@@ -13,14 +13,13 @@ const PollInterval = 20 * time.Millisecond
 // Follower gives a new version of a file each time that it has changed, or a file that it names has.
 // It looks only when it is asked, so it costs nothing while nobody reads.
 type Follower struct {
-	path  string
+	file  *Local
 	named companions
 
-	mu                sync.Mutex
-	file              *Local
-	current           *moment
-	looked, rechecked time.Time
-	generation        uint64
+	mu         sync.Mutex
+	current    *moment
+	rechecked  time.Time
+	generation uint64
 
 	metMu        sync.Mutex
 	met          map[string]*Local // by path, the file itself included
@@ -41,28 +40,31 @@ type moment struct {
 
 func (m *moment) Info() *Info { return &m.info }
 
-// Follow needs a scope that follows. If another file takes this one's name, it is followed instead.
-func (f *Local) Follow() *Follower {
-	return &Follower{path: f.info.locations[0], file: f, met: map[string]*Local{}}
+// Follower returns the one that the file has. It needs a scope that follows.
+func (f *Local) Follower() *Follower {
+	if f.follower.Load() == nil {
+		f.follower.CompareAndSwap(nil, &Follower{file: f, met: map[string]*Local{}})
+	}
+	return f.follower.Load()
 }
 
-// Now returns the latest version, or one that was so no more than maxAge ago.
-func (f *Follower) Now(maxAge time.Duration) (File, error) {
+// OpenSuccessor returns the file that now has the name by which this one was opened. That may be the same.
+func (f *Local) OpenSuccessor() (*Local, error) { return f.scope.Open(f.info.locations[0]) }
+
+// Now returns the latest version. It fails once the file has been rewritten.
+func (f *Follower) Now() (File, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.current != nil && time.Since(f.looked) < maxAge {
-		return f.current, nil
-	}
-	started, before := time.Now(), f.generation
-	if later, err := f.file.scope.Open(f.path); err == nil {
-		f.file = later
-	} else if _, err := f.file.info.Writer.Look(); err != nil {
+	activity, err := f.file.info.Writer.Look()
+	if err != nil {
 		return nil, err
 	}
-	if started.Sub(f.rechecked) >= PollInterval {
-		f.generation, f.rechecked = f.named.recheck(f.file.scope), started
+	before := f.generation
+	if time.Since(f.rechecked) >= PollInterval {
+		f.rechecked = time.Now()
+		f.generation = f.named.recheck(f.file.scope)
 	}
-	if f.looked = started; f.current == nil || f.current.info.Revision != f.file.info.Writer.Latest().Revision || f.generation != before {
+	if f.current == nil || f.current.info.Revision != activity.Revision || f.generation != before {
 		f.current = (&round{f, map[*Local]*moment{}}).of(f.file)
 	}
 	return f.current, nil

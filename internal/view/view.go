@@ -6,25 +6,44 @@ import (
 	"context"
 	"io"
 
+	"h5fuse/internal/array"
+	"h5fuse/internal/catalog"
 	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/table"
 	"h5fuse/mapper"
 )
 
-// Format is one kind of view.
+// Format is one kind of view. It has one of New, NewArray and NewDir, which returns a fault.Absent if the
+// view makes no sense for a subject, and leaves all other work for when the view is used.
 type Format struct {
 	Suffix string
 	Text   bool
 	// TakesGroups is true if a group may have this view too.
 	TakesGroups bool
-	// New makes the view. Call it through Of.
+	// IsTable is true if the view can show some rows of a group.
+	IsTable bool
+	// ListedForFiles lets a directory list the view beside each of its files. It must need nothing of the file.
+	ListedForFiles bool
+
+	// New makes a view that is a file. Call it through Of.
 	New func(context.Context, Subject) (File, error)
+	// NewArray makes a view that is an array itself, and so has slices and views.
+	NewArray func(context.Context, *array.Array) (*array.Array, error)
+	// NewDir makes a view that is a directory.
+	NewDir func(context.Context, Subject) (Dir, error)
+	// Rescue, unless nil, is told of each lookup that fails anywhere, in case a reader of this view relies
+	// on its path. It returns a directory to stand in, or else the error to give.
+	Rescue func(path string, failure error) (Dir, error)
 }
 
 // Subject is what a view shows.
 type Subject struct {
 	table.Dataset // nil for a group
+	// Node is the group or the array. It is nil for some rows of a group.
+	Node catalog.Node
+	// Path is that of the view.
+	Path string
 	// Document renders the metadata.
 	Document func(context.Context) ([]byte, error)
 	// RawName is that of the raw file beside the view.
@@ -40,6 +59,8 @@ const UnknownSize = -1
 type File struct {
 	Size int64
 	Open func(context.Context) (content.Content, error)
+	// Serve, unless nil, is Open for a reader. Open is then only used to learn the size.
+	Serve func(context.Context) (content.Content, error)
 	// Bound, unless nil, gives an upper bound on a size that only rendering the whole would tell.
 	Bound func(context.Context) (size int64, exact bool, err error)
 	// Stream, unless nil, writes the content without learning its size first.
@@ -54,12 +75,10 @@ func (f *Format) Of(ctx context.Context, s Subject) (File, error) {
 	case s.Dataset == nil:
 		return File{}, fault.Absent("only a dataset has a .%s view", f.Suffix)
 	case s.Shape() == nil:
-		return File{}, errNull
+		return File{}, array.ErrNull
 	}
 	return f.New(ctx, s)
 }
-
-var errNull = fault.Absent("a null dataset has no shape")
 
 // CheckTable says why the subject is no table. It finds that out at once for a group, which needs its members.
 func (s Subject) CheckTable(ctx context.Context) error {
@@ -68,7 +87,7 @@ func (s Subject) CheckTable(ctx context.Context) error {
 		return err
 	}
 	if s.Shape() == nil {
-		return errNull
+		return array.ErrNull
 	}
 	_, err := table.Columns(s.Dataset, "")
 	return err

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"h5fuse/internal/attribute"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/dtype"
 )
@@ -36,11 +37,11 @@ func Quoted(s string) []byte {
 var bookkeeping = strings.Fields("DIMENSION_LIST DIMENSION_LABELS REFERENCE_LIST _Netcdf4Coordinates _Netcdf4Dimid _NCProperties _nc3_strict")
 
 // Shown returns attributes as netCDF gives them: without bookkeeping, and with scalars for lists of one.
-func Shown(all cf.Attributes) Attributes {
+func Shown(all attribute.Set) Attributes {
 	kept := Attributes{}
 	for name, value := range all.Values {
 		t := all.Types[name]
-		if t == nil || slices.Contains(bookkeeping, name) || all.IsScale() && (name == "CLASS" || name == "NAME") {
+		if t == nil || slices.Contains(bookkeeping, name) || cf.IsScale(all) && (name == "CLASS" || name == "NAME") {
 			continue
 		}
 		var list []json.RawMessage

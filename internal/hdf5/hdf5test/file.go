@@ -52,6 +52,7 @@ func NewFile() *File {
 // Resolver follows the file's links. It finds no other file.
 func (f *File) Resolver() *hdf5.Resolver {
 	scope, _ := source.NewScope(nil) // only the directories and URLs that are left out here can fail
+	scope.Close()                    // it has no file to open, and must leave no goroutine behind
 	finder, _ := source.NewFinder(scope, nil, nil, nil, func(string) string { return "" })
 	return hdf5.NewResolver(f, finder)
 }

@@ -42,7 +42,7 @@ type columnChunk struct {
 }
 
 // Parquet is a table, uncompressed.
-var Parquet = view.Format{Suffix: "parquet", TakesGroups: true, New: newParquet}
+var Parquet = view.Format{Suffix: "parquet", TakesGroups: true, IsTable: true, New: newParquet}
 
 func newParquet(ctx context.Context, s view.Subject) (view.File, error) {
 	if err := s.CheckTable(ctx); err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 // CSV is a table with a line of names.
-var CSV = view.Format{Suffix: "csv", Text: true, TakesGroups: true, New: newCSV}
+var CSV = view.Format{Suffix: "csv", Text: true, TakesGroups: true, IsTable: true, New: newCSV}
 
 func newCSV(ctx context.Context, s view.Subject) (view.File, error) {
 	if err := s.CheckTable(ctx); err != nil {

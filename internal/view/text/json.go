@@ -9,7 +9,7 @@ import (
 )
 
 // JSON is the metadata of a dataset or a group.
-var JSON = view.Format{Suffix: "json", Text: true, TakesGroups: true, New: newJSON}
+var JSON = view.Format{Suffix: "json", Text: true, TakesGroups: true, ListedForFiles: true, New: newJSON}
 
 func newJSON(_ context.Context, s view.Subject) (view.File, error) {
 	if s.Document == nil {

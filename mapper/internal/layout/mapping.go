@@ -7,6 +7,7 @@ import (
 
 	"h5fuse/internal/fault"
 	"h5fuse/internal/keep"
+	"h5fuse/internal/source"
 	"h5fuse/mapper/internal/geometry"
 )
 
@@ -34,11 +35,16 @@ type Mapping struct {
 
 // Source is what a mapping reads: a Store for a flat type, and otherwise Elements.
 type Source struct {
+	// HeldBack says that the source has more rows than it shows yet. They must not pass for fill.
+	HeldBack bool
+
 	Store    Store
 	Elements Elements
 	From     geometry.Selection
 	Target   geometry.Selection // the mapping's, less what an unlimited source has not grown to
 }
+
+var errHeldBack = source.Changed{Reason: "its last rows are still being written"}
 
 type missingSource struct{ error }
 
@@ -85,7 +91,11 @@ func (m *Mapping) each(ctx context.Context, from, to, gap int64, use func(batch)
 		return err
 	}
 	n, end := s.Target.Below(from), s.Target.Below(to)
-	if end > max(n, s.From.Size()) && !m.Optional {
+	isShort := end > max(n, s.From.Size())
+	if isShort && m.Optional && s.HeldBack {
+		return m.Blame(errHeldBack)
+	}
+	if isShort && !m.Optional {
 		return m.Blame(Missing(errors.New("it is shorter than what is mapped")))
 	}
 	b := batch{Source: s, mapping: m}

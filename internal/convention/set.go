@@ -1,0 +1,144 @@
+package convention
+
+import (
+	"context"
+
+	"h5fuse/internal/array"
+	"h5fuse/internal/attribute"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/pathexpr"
+	"h5fuse/internal/table"
+)
+
+// Set is conventions that are asked in turn. Each method is the hook of that name, for all of them.
+type Set []Convention
+
+// Axes has one for each of a dataset's.
+func (s Set) Axes(ctx context.Context, d *catalog.Dataset) ([]array.Axis, error) {
+	attributes, err := attribute.Load(ctx, d, attribute.Small)
+	if err != nil {
+		return nil, err
+	}
+	axes := array.UnnamedAxes(d.Shape())
+	for _, c := range s {
+		if c.Axes != nil {
+			c.Axes(d, attributes, axes)
+		}
+	}
+	for i := range axes {
+		axes[i].IsSelfDescribing = axes[i].IsSelfDescribing && !s.isPlaceholder(attributes)
+		if find := axes[i].AllCoordinates; find != nil {
+			axes[i].AllCoordinates = func(ctx context.Context) (*array.Array, error) { return s.unlessPlaceholder(ctx, find) }
+		}
+	}
+	return axes, nil
+}
+
+func (s Set) unlessPlaceholder(ctx context.Context, find func(context.Context) (*array.Array, error)) (*array.Array, error) {
+	a, err := find(ctx)
+	if a == nil || err != nil {
+		return nil, err
+	}
+	isPlaceholder, err := s.IsPlaceholder(ctx, a)
+	if isPlaceholder || err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// IsPlaceholder is true if any convention says so.
+func (s Set) IsPlaceholder(ctx context.Context, a *array.Array) (bool, error) {
+	if catalog.FirstDataset(a).Object().Offset > 0 {
+		return false, nil // a placeholder is never written
+	}
+	attributes, err := attribute.Load(ctx, a, attribute.Small)
+	return s.isPlaceholder(attributes), err
+}
+
+func (s Set) isPlaceholder(attributes attribute.Set) bool {
+	for _, c := range s {
+		if c.IsPlaceholder != nil && c.IsPlaceholder(attributes) {
+			return true
+		}
+	}
+	return false
+}
+
+// Meaning starts from the attributes as they are stored.
+func (s Set) Meaning(ctx context.Context, d *catalog.Dataset) (*Meaning, error) {
+	attributes, err := attribute.Load(ctx, d, attribute.Small)
+	if err != nil {
+		return nil, err
+	}
+	meaning := &Meaning{Set: attributes}
+	for _, c := range s {
+		if c.Meaning == nil {
+			continue
+		}
+		if err := c.Meaning(ctx, d, meaning); err != nil {
+			return nil, err
+		}
+	}
+	return meaning, nil
+}
+
+// Table is that of the first convention that knows the group, or nil.
+func (s Set) Table(ctx context.Context, group catalog.Group, rows pathexpr.Index) (*table.Table, error) {
+	attributes, err := attribute.Load(ctx, group, attribute.Small)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range s {
+		if c.Table == nil {
+			continue
+		}
+		if t, err := c.Table(ctx, group, attributes, rows); t != nil || err != nil {
+			return t, err
+		}
+	}
+	return nil, nil
+}
+
+// Columns changes the list in place.
+func (s Set) Columns(ctx context.Context, a *array.Array, columns []table.Column) error {
+	for _, c := range s {
+		if c.Columns == nil {
+			continue
+		}
+		if err := c.Columns(ctx, a, columns); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Record takes that of the group above.
+func (s Set) Record(ctx context.Context, group catalog.Group, known Record) (Record, error) {
+	for _, c := range s {
+		if c.Record == nil {
+			continue
+		}
+		var err error
+		known, err = c.Record(ctx, group, known)
+		if err != nil {
+			return Record{}, err
+		}
+	}
+	return known, nil
+}
+
+// Rows is the most that any convention gives the dataset, or 0.
+func (s Set) Rows(ctx context.Context, d *catalog.Dataset) (int64, error) {
+	var most int64
+	for _, c := range s {
+		if c.Rows == nil {
+			continue
+		}
+		rows, err := c.Rows(ctx, d)
+		if err != nil {
+			return 0, err
+		}
+		most = max(most, rows)
+	}
+	return most, nil
+}

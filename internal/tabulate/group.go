@@ -1,0 +1,109 @@
+package tabulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"h5fuse/internal/array"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/fault"
+	"h5fuse/internal/pathexpr"
+	"h5fuse/internal/table"
+)
+
+// OfGroup returns some rows of what a convention makes of the group, or else of its datasets of one axis.
+func (t Tabulator) OfGroup(ctx context.Context, group catalog.Group, rows pathexpr.Index) (*table.Table, error) {
+	known, err := t.Conventions.Table(ctx, group, rows)
+	if known != nil || err != nil {
+		return known, err
+	}
+	datasets, err := t.columnDatasets(ctx, group)
+	if err != nil {
+		return nil, err
+	}
+	if len(datasets) == 0 {
+		return nil, fault.Absent("the group has no dataset of one axis to be a column")
+	}
+	keepFinishedRows(datasets)
+	builder := NewBuilder(rows)
+	for _, d := range datasets {
+		builder.noteLength(d.Array, d.name)
+	}
+	if _, err := builder.Rows(); err != nil {
+		return nil, err
+	}
+	for _, d := range datasets {
+		columns, err := builder.ColumnsOf(d.Array, d.name)
+		if err != nil {
+			return nil, err
+		}
+		builder.Add(columns...)
+		if len(builder.columns) > table.MaxColumns {
+			break
+		}
+	}
+	return builder.Table()
+}
+
+type namedArray struct {
+	*array.Array
+	name string
+}
+
+// columnDatasets stops once it has more than any table may.
+func (t Tabulator) columnDatasets(ctx context.Context, group catalog.Group) ([]namedArray, error) {
+	var datasets []namedArray
+	errEnough := errors.New("enough")
+	err := catalog.EachEntry(ctx, group, func(entry catalog.Entry) error {
+		a, err := t.asColumn(ctx, entry.Node)
+		if err != nil {
+			return fmt.Errorf("%s: %w", entry.Name, err)
+		}
+		if a != nil {
+			datasets = append(datasets, namedArray{a, entry.Name})
+		}
+		if len(datasets) > table.MaxColumns {
+			return errEnough
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil, err
+	}
+	return datasets, nil
+}
+
+// asColumn returns nil for a node that is none.
+func (t Tabulator) asColumn(ctx context.Context, node catalog.Node) (*array.Array, error) {
+	node, err := catalog.Followed(ctx, node)
+	if err != nil {
+		return nil, err
+	}
+	if unreadable, ok := node.(*catalog.Unreadable); ok {
+		return nil, unreadable.Problem
+	}
+	a, isArray := node.(*array.Array)
+	if !isArray || len(a.Shape()) != 1 {
+		return nil, nil
+	}
+	isPlaceholder, err := t.Conventions.IsPlaceholder(ctx, a)
+	if isPlaceholder || err != nil {
+		return nil, err
+	}
+	return t.Unpacker.Served(ctx, a)
+}
+
+// keepFinishedRows ends all datasets where the shortest does that a writer is still adding to.
+func keepFinishedRows(datasets []namedArray) {
+	finished := int64(math.MaxInt64)
+	for _, d := range datasets {
+		if d.IsUnfinished() {
+			finished = min(finished, d.Length())
+		}
+	}
+	for i, d := range datasets {
+		datasets[i].Array = d.Head(finished)
+	}
+}

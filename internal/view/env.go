@@ -1,0 +1,56 @@
+package view
+
+import (
+	"context"
+
+	"h5fuse/internal/array"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/describe"
+	"h5fuse/internal/keep"
+	"h5fuse/internal/pathexpr"
+	"h5fuse/internal/table"
+	"h5fuse/internal/tabulate"
+	"h5fuse/mapper"
+)
+
+// Env is what the views of one source share.
+type Env struct {
+	Engine    *mapper.Engine
+	Arrays    *array.Env
+	Tabulator tabulate.Tabulator
+	// Budget is for the metadata that views keep.
+	Budget *keep.Budget
+	// MayChange is false if a path means the same for as long as the source is open.
+	MayChange bool
+	// Report is told of problems that no call returns.
+	Report func(path string, err error)
+	// Explain words an error that becomes part of a view.
+	Explain func(error) string
+}
+
+// Subject takes a group or an array.
+func (e *Env) Subject(node catalog.Node) Subject {
+	s := Subject{Node: node, Engine: e.Engine}
+	s.Document = func(ctx context.Context) ([]byte, error) {
+		document, err := describe.Node(ctx, node, e.Explain)
+		if err != nil {
+			return nil, err
+		}
+		return document.JSON()
+	}
+	switch node := node.(type) {
+	case *array.Array:
+		s.Dataset = tabulate.Dataset(node)
+		s.Table = func(ctx context.Context) (*table.Table, error) { return e.Tabulator.OfArray(ctx, node) }
+	case catalog.Group:
+		s.Table = e.Rows(node, nil).Table
+	}
+	return s
+}
+
+// Rows is some of a group's, which only a table can show.
+func (e *Env) Rows(group catalog.Group, rows pathexpr.Index) Subject {
+	return Subject{Engine: e.Engine, Table: func(ctx context.Context) (*table.Table, error) {
+		return e.Tabulator.OfGroup(ctx, group, rows)
+	}}
+}

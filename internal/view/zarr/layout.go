@@ -1,0 +1,137 @@
+package zarr
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"h5fuse/internal/array"
+	"h5fuse/internal/cf"
+	"h5fuse/internal/dtype"
+	"h5fuse/internal/hdf5"
+	"h5fuse/internal/key"
+	"h5fuse/internal/zarr"
+)
+
+const (
+	// chunkBytes is the most that the file's chunks are multiplied to.
+	chunkBytes = 4 << 20
+	// Along an axis that may grow, the last chunk is mostly padding. So a chunk there takes no more than
+	// growingChunks of the file's, unless those are less than smallChunkBytes together.
+	growingChunks   = 256
+	smallChunkBytes = 64 << 10
+	// stringBytes is what a variable-length string is reckoned as.
+	stringBytes = 64
+)
+
+// layout is an array as a store has it.
+type layout struct {
+	array        *array.Array
+	shape, chunk []int64
+	zarray       *zarr.Array
+	fill         []byte
+	// These are the texts of .zarray and .zattrs.
+	metadata, attributes []byte
+	// encoding is the same for layouts whose chunks a reader decodes in the same way.
+	encoding key.Key
+	// key is the same for layouts with the same chunks.
+	key key.Key
+	// isComposite says that the array's bytes lie in other files than its own.
+	isComposite bool
+	growth      groupGrowth
+}
+
+func (l *layout) footprint() int64 {
+	return int64(len(l.metadata)+len(l.attributes)) + 2*l.array.Footprint()
+}
+
+// newLayout says why Zarr cannot have a variable, if so.
+func newLayout(v *variable, scope *zarr.Scope, growth groupGrowth) (*layout, error) {
+	if v.array.Shape() == nil {
+		return nil, array.ErrNull
+	}
+	t := ChunkType(v.array.ElementType())
+	elementBytes := int64(t.Size)
+	element, _ := t.Element()
+	switch {
+	case t.Class == dtype.VarString:
+		elementBytes = stringBytes
+	case !t.Flat() || element != t && element.Structured():
+		return nil, errors.New("Zarr has no type for sequences, references, or compounds that hold those or lie in arrays") //nolint:staticcheck // a proper name
+	}
+	l := &layout{array: v.array, shape: v.shape, fill: v.fill, growth: growth}
+	l.isComposite = v.storage.Layout == hdf5.Virtual || v.storage.Layout == hdf5.External
+	l.chunk = chunkShape(v.shape, v.storedChunk(), elementBytes, v.mayGrowAlong)
+	if l.fill == nil && cf.IsNetCDF(v.attributes) {
+		l.fill = cf.DefaultFill(t)
+	}
+	if err := l.encodeMetadata(v, t, scope); err != nil {
+		return nil, err
+	}
+	l.encoding = key.Key{}.With(string(l.zarray.Dtype)).With(string(l.zarray.FillValue)).WithNumbers(l.zarray.Chunks...)
+	l.key = l.encoding.And(v.array.Key()).WithNumbers(l.shape...)
+	return l, nil
+}
+
+func (l *layout) encodeMetadata(v *variable, t *dtype.Type, scope *zarr.Scope) (err error) {
+	l.zarray, err = zarr.NewArray(l.shape, l.chunk, t)
+	if err != nil {
+		return err
+	}
+	shown := zarr.Shown(v.attributes)
+	l.zarray.FillValue = zarr.AsFill(t, shown["_FillValue"])
+	switch {
+	case l.zarray.FillValue != nil:
+		delete(shown, "_FillValue")
+	case v.array.IsMapped():
+		l.zarray.FillValue = zarr.Quoted("NaN")
+	case t.Class == dtype.VarString:
+		l.zarray.Filters = []zarr.Codec{{ID: "vlen-utf8"}}
+	}
+	shown["_ARRAY_DIMENSIONS"] = scope.Dimensions(l.zarray.Shape, array.NamesOf(v.axes), v.attributes)
+	l.attributes = shown.Encode()
+	l.metadata, err = json.Marshal(l.zarray)
+	return err
+}
+
+// storedChunk is the piece that the file stores at a time. In a join of datasets without chunks, that
+// is a row, or all the rows of the first member if it is small.
+func (v *variable) storedChunk() []int64 {
+	if len(v.storage.Chunk) == len(v.shape) {
+		return v.storage.Chunk
+	}
+	chunk := slices.Repeat([]int64{1}, len(v.shape))
+	if members := v.array.Members(); members != nil && members[0].Count()*int64(v.array.ElementType().Size) <= chunkBytes {
+		chunk[0] = max(1, members[0].Length())
+	}
+	return chunk
+}
+
+// chunkShape multiplies the file's chunks from the last axis on, into parts that are as even as they allow.
+// Along an axis that may grow, the result does not depend on the length, so that appending changes no chunk.
+func chunkShape(shape, stored []int64, elementBytes int64, mayGrow func(axis int) bool) []int64 {
+	chunk := slices.Clone(stored)
+	for axis := range chunk {
+		if !mayGrow(axis) {
+			chunk[axis] = max(1, min(chunk[axis], shape[axis]))
+		}
+	}
+	factorsLeft := int64(growingChunks)
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		size, _ := hdf5.Product(elementBytes, chunk) // a vast one is refused when it is read
+		size = max(1, size)
+		most := max(1, chunkBytes/size)
+		if mayGrow(axis) {
+			factor := min(most, max(factorsLeft, smallChunkBytes/size))
+			chunk[axis] *= factor
+			factorsLeft = max(1, factorsLeft/factor)
+			continue
+		}
+		across := max(1, ceilDiv(shape[axis], chunk[axis]))
+		parts := ceilDiv(across, most)
+		chunk[axis] = max(1, min(shape[axis], ceilDiv(across, parts)*chunk[axis]))
+	}
+	return chunk
+}
+
+func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
