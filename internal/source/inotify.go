@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,6 +27,16 @@ var localFileSystems = []uint32{
 
 const zfsMagic = 0x2fc12fc1
 
+// maxIdleWatches bounds the inodes that the kernel must keep in memory for files without a descriptor.
+const maxIdleWatches = 1 << 14
+
+// idleWatchLimit leaves most of the user's watches to other programs.
+func idleWatchLimit() int {
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+	allowed, _ := strconv.Atoi(strings.TrimSpace(string(text))) // 0 if it is unknown
+	return min(maxIdleWatches, allowed/8)
+}
+
 // writeHistory is what the kernel has told of the writes to a file since its watch began.
 type writeHistory struct {
 	// complete is false if the file can be written without the kernel's knowing, or is not watched.
@@ -32,6 +44,8 @@ type writeHistory struct {
 	written  bool
 	// laterWriter is set once a writer has closed the file, and another has opened and written to it.
 	laterWriter bool
+	// ended is set once the kernel has removed the watch, as it does for a deleted file.
+	ended bool
 
 	closed, reopened bool
 }
@@ -42,6 +56,8 @@ func (h *writeHistory) note(event uint32) {
 		h.written = true
 		h.laterWriter = true
 		h.closed = true // so that nobody waits for an event that was lost
+	case event&unix.IN_IGNORED != 0:
+		h.ended = true
 	case event&unix.IN_CLOSE_WRITE != 0:
 		h.written = true // a write through a memory map has no event of its own
 		h.closed = true
@@ -68,6 +84,8 @@ type watcher struct {
 	fd      int
 	watches map[int32][]*watch // hard links and versions of a file share a descriptor
 	isLocal map[uint64]bool    // by device
+	// idleLimit is the number of watches past which a file loses its watch with its descriptor.
+	idleLimit int
 }
 
 // start does nothing if the user has no inotify instance left. The tasks must be closed after the watcher.
@@ -82,6 +100,7 @@ func (w *watcher) start(tasks *task.Group) {
 	w.events, w.fd = events, fd
 	w.watches = map[int32][]*watch{}
 	w.isLocal = map[uint64]bool{}
+	w.idleLimit = idleWatchLimit()
 	tasks.Go(func(ctx context.Context) { w.listen(ctx, events) })
 }
 
@@ -187,6 +206,13 @@ func (w *watcher) noteClosed(of *watch) {
 	defer w.mu.Unlock()
 	w.drain()
 	of.history.closed = true
+}
+
+// mayKeepIdle reports whether a watch is worth keeping for a file without a descriptor, and has room.
+func (w *watcher) mayKeepIdle(of *watch) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.events != nil && of.history.complete && len(w.watches) <= w.idleLimit
 }
 
 // remove may be called more than once.

@@ -229,6 +229,6 @@ func (f *Local) replace(open *os.File) {
 	case f.info.Writer != nil:
 		f.info.Writer.rest()
 	default:
-		f.rewrites.stopWatching(func(h writeHistory) bool { return h.written })
+		f.rewrites.rest()
 	}
 }

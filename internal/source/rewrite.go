@@ -2,6 +2,7 @@ package source
 
 import (
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -33,6 +34,8 @@ type rewriteDetector struct {
 	status  inodeStatus
 	watch   *watch // nil while the file is not watched
 	written bool   // an earlier watch has seen a write that was not allowed
+	// idleCleanup removes a watch that has outlived its descriptor, once the file is forgotten.
+	idleCleanup runtime.Cleanup
 }
 
 func newRewriteDetector(watcher *watcher, path string, stat *syscall.Stat_t) *rewriteDetector {
@@ -48,8 +51,13 @@ func (d *rewriteDetector) knows(stat *syscall.Stat_t) bool { return stat.Ctim.Na
 func (d *rewriteDetector) startWatching(open *os.File, device uint64) (intact bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.watch != nil {
+	d.idleCleanup.Stop()
+	if d.watch != nil && !d.watcher.history(d.watch).ended {
 		return true
+	}
+	if d.watch != nil {
+		d.watcher.remove(d.watch)
+		d.written = true // the file was deleted, and another may have the number of its inode
 	}
 	d.watch = d.watcher.add(open, device)
 	if d.watch == nil {
@@ -71,6 +79,25 @@ func (d *rewriteDetector) watchWriter(open *os.File, device uint64) *watch {
 	}
 	d.watch = d.watcher.add(open, device)
 	return d.watch
+}
+
+// rest is for a file that nobody may write, and that loses its descriptor. The watch stays if it can,
+// or else "chmod -R" would make most sources of a large virtual dataset stale.
+func (d *rewriteDetector) rest() {
+	if !d.keepIdleWatch() {
+		d.stopWatching(func(h writeHistory) bool { return h.written })
+	}
+}
+
+func (d *rewriteDetector) keepIdleWatch() (kept bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.idleCleanup.Stop()
+	if d.watch == nil || !d.watcher.mayKeepIdle(d.watch) {
+		return false
+	}
+	d.idleCleanup = runtime.AddCleanup(d, d.watcher.remove, d.watch)
+	return true
 }
 
 // stopWatching remembers whether the file was written in a way that it may not be.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 )
@@ -129,6 +130,64 @@ func TestARewriteIsNoticedInAFileThatHasLostItsDescriptor(t *testing.T) {
 			t.Errorf("rewritten first %v: got %v", rewriteFirst, err)
 		}
 	}
+}
+
+func TestHarmlessChangesSpareAFileThatHasLostItsDescriptor(t *testing.T) {
+	for name, apply := range map[string]change{
+		"given the same mode": chmodTo(0o600),
+		"renamed and back":    inTurn(rename, renameBack),
+		"linked for a while":  inTurn(link, unlink),
+	} {
+		file, path := openOldFile(t, true)
+		file.scope.recent.Purge()
+		if err := errors.Join(apply(path), file.Read(t.Context(), make([]byte, 10), 0)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestANewModeHidesNoRewriteOfAFileThatHasLostItsDescriptor(t *testing.T) {
+	for name, rewrite := range map[string]change{
+		"copied over": rewriteKeepingTime(os.O_TRUNC),
+		// On ext4 the new file gets the number of the old one's inode.
+		"deleted and made again": inTurn(os.Remove, rewriteKeepingTime(os.O_CREATE)),
+	} {
+		file, path := openOldFile(t, true)
+		file.scope.recent.Purge()
+		if err := inTurn(rewrite, chmodTo(0o644))(path); err != nil {
+			t.Fatal(err)
+		}
+		if err := file.Read(t.Context(), make([]byte, 10), 0); !errors.Is(err, ErrStale) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestClosedFilesLeaveWatchesForOtherPrograms(t *testing.T) {
+	file, _ := openOldFile(t, true)
+	watcher := &file.scope.watcher
+	watcher.idleLimit = 0
+	file.scope.recent.Purge()
+	if watcher.count() != 0 {
+		t.Error("a closed file is watched past the limit")
+	}
+}
+
+func TestAForgottenFileGivesUpItsWatch(t *testing.T) {
+	file, _ := openOldFile(t, true)
+	scope := file.scope
+	scope.recent.Purge()
+	for deadline := time.Now().Add(time.Minute); scope.watcher.count() > 0; runtime.GC() {
+		if time.Now().After(deadline) {
+			t.Fatal("the file is still watched")
+		}
+	}
+}
+
+func (w *watcher) count() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.watches)
 }
 
 func TestOpeningARewrittenFileAgainGivesANewVersion(t *testing.T) {
