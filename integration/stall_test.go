@@ -115,6 +115,16 @@ func TestRowsThatAWriterLeavesUnwrittenShowOnceItMovesOn(t *testing.T) {
 	}
 }
 
+func TestADatasetThatIsMadeAgainLargerIsNotCutToItsOldShape(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	w := s.obeying(`f.create_dataset("x", data=np.frombuffer(b"ab", "u1"), chunks=(2,), fillvalue=ord(".")); f.flush()`)
+	m := s.mount(w.source, "--follow")
+	m.awaitText("x", "ab")
+	w.do(`del f["x"]; f.create_dataset("x", (8,), "u1", chunks=(2,), fillvalue=ord("."))[6:] = list(b"yz"); f.flush()`)
+	m.awaitText("x", "......yz")
+}
+
 func TestASnapshotNeverServesWhatALaterWriterHasPutInItsPlace(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)

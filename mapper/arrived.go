@@ -40,7 +40,7 @@ func (a arrivedOnly) Objects(ctx context.Context, file source.File, addrs []uint
 		}
 		ref := hdf5.Ref{File: file, Addr: addrs[i]}
 		probes.Go(func() error {
-			shown, err := info.Narrow(ctx, ref.Addr, object.Shape, func(ctx context.Context, before source.Growth) ([]int64, error) {
+			shown, err := info.Narrow(ctx, ref.Addr, object.Shape, object.OpenAxes, func(ctx context.Context, before source.Growth) ([]int64, error) {
 				return a.shownShape(ctx, ref, object, mark, before)
 			})
 			object.Shape = shown
@@ -52,7 +52,7 @@ func (a arrivedOnly) Objects(ctx context.Context, file source.File, addrs []uint
 
 func (a arrivedOnly) shownShape(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, mark source.Mark, before source.Growth) ([]int64, error) {
 	shape := object.Shape
-	isNew := len(before.Stored) != len(shape)
+	isNew := !before.CanBecome(shape)
 	// SWMR flushes a dataset's chunks before its shape, so at first sight any that are missing were never written.
 	if mark == source.Closed || isNew && (mark == source.SWMR || object.OpenAxes == 0) {
 		return shape, nil

@@ -59,20 +59,36 @@ type Growth struct {
 	Stored []int64
 	// Shown is the part of that whose data has arrived.
 	Shown []int64
+	// OpenAxes has bit i set if axis i of Stored may yet grow.
+	OpenAxes uint32
 
 	version uint64
 }
 
+// CanBecome is false of a shape that only another dataset can have, such as one that was made at the
+// address of a deleted one. It is also false until the dataset is first met.
+func (g Growth) CanBecome(shape []int64) bool {
+	if len(shape) != len(g.Stored) {
+		return false
+	}
+	for axis, length := range shape {
+		if length > g.Stored[axis] && g.OpenAxes>>axis&1 == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Narrow pins a smaller shape in place of the stored one, once for each version of a followed file.
 // The function that decides it is told how far earlier versions have got.
-func (i *Info) Narrow(ctx context.Context, dataset uint64, stored []int64, decide func(context.Context, Growth) ([]int64, error)) ([]int64, error) {
+func (i *Info) Narrow(ctx context.Context, dataset uint64, stored []int64, openAxes uint32, decide func(context.Context, Growth) ([]int64, error)) ([]int64, error) {
 	pinned := i.derived.shapes.pin(dataset, stored)
 	return pinned.shown.Get(ctx, func(ctx context.Context) ([]int64, error) {
 		shown, err := decide(ctx, i.Writer.growthOf(dataset))
 		if err != nil {
 			return nil, err
 		}
-		i.Writer.noteGrowth(dataset, Growth{Stored: pinned.stored, Shown: shown, version: i.ID})
+		i.Writer.noteGrowth(dataset, Growth{Stored: pinned.stored, Shown: shown, OpenAxes: openAxes, version: i.ID})
 		return shown, nil
 	})
 }
