@@ -17,7 +17,7 @@ func (w *Writer) hasUnmarkedWriter(open *os.File, stat *syscall.Stat_t) bool {
 	if history.written {
 		return !history.closed
 	}
-	if time.Since(time.Unix(stat.Mtim.Unix())) > longestFlush {
+	if time.Since(time.Unix(stat.Mtim.Unix())).Abs() > longestFlush {
 		return false
 	}
 	return !isFlushed(open, stat.Size)

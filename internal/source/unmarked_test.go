@@ -1,0 +1,28 @@
+package source
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+func TestAFinishedFileWithATailIsNotWaitedForWhateverItsDate(t *testing.T) {
+	for age, want := range map[time.Duration]Mark{0: Plain, time.Hour: Closed, -time.Hour: Closed} {
+		scope, dir := newTestScope(t, true)
+		scope.Follow()
+		path := filepath.Join(dir, "f.h5")
+		date := time.Now().Add(-age)
+		if err := errors.Join(writeAt(path, os.O_CREATE, superblockWith(3, 0, 8000)), os.Chtimes(path, date, date)); err != nil {
+			t.Fatal(err)
+		}
+		file, err := scope.Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := file.info.Writer.Latest().Mark; got != want {
+			t.Errorf("%v old: got mark %d, want %d", age, got, want)
+		}
+	}
+}
