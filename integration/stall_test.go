@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 )
 
 //go:embed testdata/stepping_writer.py
@@ -123,6 +124,22 @@ func TestADatasetThatIsMadeAgainLargerIsNotCutToItsOldShape(t *testing.T) {
 	m.awaitText("x", "ab")
 	w.do(`del f["x"]; f.create_dataset("x", (8,), "u1", chunks=(2,), fillvalue=ord("."))[6:] = list(b"yz"); f.flush()`)
 	m.awaitText("x", "......yz")
+}
+
+func TestStatDoesNotWaitForAWriterWhoIsIdle(t *testing.T) {
+	t.Parallel()
+	const datasets, flushWait = 100, 150 * time.Millisecond
+	s := newSandbox(t)
+	w := s.obeying(fmt.Sprintf(`for i in range(%d): append(growing(f.create_group(str(i)), "x"), "abcd")`, datasets))
+	m := s.mount(w.source, "--follow")
+	started := time.Now()
+	for i := range datasets {
+		_, err := os.Stat(m.path(fmt.Sprint(i, "/x")))
+		must(t, err)
+	}
+	if took := time.Since(started); took >= datasets*flushWait {
+		t.Errorf("stat of %d datasets took %v", datasets, took)
+	}
 }
 
 func TestASnapshotNeverServesWhatALaterWriterHasPutInItsPlace(t *testing.T) {

@@ -29,6 +29,7 @@ type Chunked struct {
 	batching     batching
 	remote       bool
 	readTwice    bool // a scan is known to be followed by another
+	probing      bool // what is decoded only decides a shape, and is never served
 }
 
 // Chunked takes the size of a decoded chunk, and the swap that follows decoding.

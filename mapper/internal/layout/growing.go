@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"slices"
+	"time"
 
 	"h5fuse/internal/source"
 	"h5fuse/internal/task"
@@ -55,6 +56,9 @@ func (c *Chunked) decodeConfirmed(ctx context.Context, jobs []job) error {
 	}
 	if now.Mark == source.Closed || !slices.ContainsFunc(jobs, func(j job) bool { return j.Size > 0 && c.endsPastRows(j.number) }) {
 		return nil
+	}
+	if c.probing && now.Flushed && time.Since(now.Changed) > source.Settle {
+		return nil // the flush has had its time, and a wait here would hold up every stat
 	}
 	before := c.digestOfRows(jobs)
 	if err := c.env.WaitForDisk(func() error { return task.Sleep(ctx, source.Settle) }); err != nil {

@@ -16,7 +16,7 @@ type Probe struct {
 	Metadata     hdf5.Metadata
 	Ref          hdf5.Ref
 	Shape, Chunk []int64
-	// Decoder is nil if the chunks cannot be looked into. They then count as holding only fill.
+	// Decoder must have no other user. It is nil if the chunks cannot be looked into. They then count as holding only fill.
 	Decoder *Chunked
 }
 
@@ -95,6 +95,7 @@ func (p Probe) EndOfData(ctx context.Context, box arrival.Box, axis int) (int64,
 	if p.Decoder == nil {
 		return start, nil
 	}
+	p.Decoder.probing = true
 	var jobs []job
 	err := p.eachChunk(ctx, box, func(number int64, chunk hdf5.Chunk) (bool, error) {
 		jobs = append(jobs, job{Chunk: chunk, number: number})
