@@ -49,10 +49,15 @@ linters:
           allow: [h5fuse/internal/dtype$, h5fuse/internal/cf$]
           deny:
             - { pkg: h5fuse, desc: "conventions see only attributes and types" }
+        format:
+          files: ["${base-path}/internal/hdf5/format/**"]
+          list-mode: lax
+          deny:
+            - { pkg: h5fuse, desc: "format parses bytes, wherever they come from" }
         source:
           files: ["${base-path}/internal/source/**", "${base-path}/internal/remote/**"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/source$]
+          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/hdf5/format$, h5fuse/internal/source$]
           deny:
             - { pkg: h5fuse, desc: "sources know nothing of what libhdf5 tells" }
         model:
@@ -67,8 +72,14 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/internal/hdf5/wire$]
           deny:
             - { pkg: h5fuse, desc: "the pool reaches libhdf5 only through a socket" }
+        chunkindex:
+          files: ["${base-path}/internal/hdf5/chunkindex/**"]
+          list-mode: lax
+          allow: [h5fuse/internal/hdf5/format$]
+          deny:
+            - { pkg: h5fuse, desc: "chunkindex sees only the file's structures" }
         helper:
-          files: ["${base-path}/internal/hdf5/helper/**", "${base-path}/internal/hdf5/chunkindex/**"]
+          files: ["${base-path}/internal/hdf5/helper/**"]
           list-mode: lax
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/internal/hdf5/wire$, h5fuse/internal/hdf5/chunkindex$, h5fuse/internal/descriptor$]
           deny:

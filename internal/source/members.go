@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,12 +8,12 @@ import (
 	"math"
 	"path"
 	"regexp"
-	"slices"
 	"sort"
 	"strings"
 	"sync"
 
 	"h5fuse/internal/fault"
+	"h5fuse/internal/hdf5/format"
 )
 
 // Region is a member of a split file: the addresses that libhdf5 knows it by, and where it lies in
@@ -45,16 +44,21 @@ func (f *Finder) Assemble(ctx context.Context, first File) (File, error) {
 }
 
 func (f *Finder) assemble(ctx context.Context, first File) (File, error) {
-	s, err := readSuperblock(ctx, first)
+	superblock, base, err := superblockOf(ctx, first)
 	if err != nil {
 		return nil, err
 	}
+	driver, err := driverOf(superblock)
+	if err != nil {
+		return nil, err
+	}
+	end := uint64(base) + superblock.End
 	a := &Assembled{info: *first.Info(), first: first, finder: f}
 	switch {
-	case s.driver == "NCSAfami" && s.end > uint64(a.info.Size):
-		err = a.asFamily(ctx, s)
-	case s.driver == "NCSAmult":
-		err = a.asSplit(s)
+	case driver.Name == format.FamilyDriver && end > uint64(a.info.Size):
+		err = a.asFamily(ctx, driver, end)
+	case driver.Name == format.MultiDriver:
+		err = a.asSplit(driver)
 	default:
 		return first, nil
 	}
@@ -81,12 +85,12 @@ func (n numbering) name(member int64) string {
 var trailingZeros = regexp.MustCompile(`(0+)(?:\D|$)`)
 
 // asFamily works out which zeros in the name are the member's number, as the file does not say.
-func (a *Assembled) asFamily(ctx context.Context, s superblock) error {
-	size := int64((&fields{s.driverInfo}).number(8))
-	if size < 1 || s.end > math.MaxInt64/2 {
+func (a *Assembled) asFamily(ctx context.Context, driver format.Driver, wholeBytes uint64) error {
+	size := int64(driver.FamilyMemberBytes())
+	if size < 1 || wholeBytes > math.MaxInt64/2 {
 		return errDamagedMembers
 	}
-	a.info.Size = int64(s.end)
+	a.info.Size = int64(wholeBytes)
 	a.count = (a.info.Size-1)/size + 1
 	name := path.Base(a.info.locations[0])
 	var found []numbering
@@ -163,39 +167,26 @@ func (a *Assembled) isLaterMember(ctx context.Context, name string) (bool, error
 	if err != nil {
 		return false, err
 	}
-	start := make([]byte, min(file.Info().Size, int64(len(signature))))
+	start := make([]byte, min(file.Info().Size, int64(len(format.Signature))))
 	err = file.Read(ctx, start, 0)
-	return string(start) != signature, err
+	return string(start) != format.Signature, err
 }
 
-// asSplit reads which kinds of data share a member, each member's addresses, and then their names.
-func (a *Assembled) asSplit(s superblock) error {
-	const kinds = 6
-	f := &fields{s.driverInfo}
-	var owners []byte
-	for kind, owner := range f.bytes(8)[:min(kinds, len(s.driverInfo))] {
-		if owner = cmp.Or(owner, byte(kind+1)); !slices.Contains(owners, owner) {
-			owners = append(owners, owner)
-		}
-	}
-	a.info.Size, a.count = 0, int64(len(owners))
-	for range owners {
-		region := Region{Address: f.number(8), Offset: a.info.Size, Size: int64(f.number(8))}
-		if region.Size < 0 || region.Size > math.MaxInt64/16 {
-			return errDamagedMembers
-		}
-		a.Regions, a.info.Size = append(a.Regions, region), a.info.Size+region.Size
-	}
-	names := make([]string, len(owners))
-	for i := range names {
-		length := bytes.IndexByte(f.data, 0)
-		if length < 1 {
-			return errDamagedMembers
-		}
-		names[i] = string(f.bytes(uint64(length/8+1) * 8)[:length])
-	}
-	if len(names) == 0 {
+// asSplit lays the members end to end, and works out their names from that of the first.
+func (a *Assembled) asSplit(driver format.Driver) error {
+	members, err := driver.MultiMembers()
+	if err != nil {
 		return errDamagedMembers
+	}
+	a.info.Size, a.count = 0, int64(len(members))
+	var names []string
+	for _, stated := range members {
+		if stated.Size > math.MaxInt64/16 {
+			return errDamagedMembers
+		}
+		a.Regions = append(a.Regions, Region{Address: stated.Address, Offset: a.info.Size, Size: int64(stated.Size)})
+		a.info.Size += int64(stated.Size)
+		names = append(names, stated.Name)
 	}
 	before, after, _ := strings.Cut(path.Base(names[0]), "%s")
 	stem, starts := strings.CutPrefix(path.Base(a.info.locations[0]), before)

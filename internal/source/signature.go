@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"h5fuse/internal/hdf5/format"
 )
 
 // ErrNotHDF5 means that a file lacks the HDF5 signature.
@@ -18,8 +20,6 @@ type OtherFormatError struct{ Format string }
 
 func (e OtherFormatError) Error() string { return fmt.Sprintf("%v, but %s", ErrNotHDF5, e.Format) }
 func (OtherFormatError) Unwrap() error   { return ErrNotHDF5 }
-
-const signature = "\x89HDF\r\n\x1a\n"
 
 // otherFormats are known by their first four bytes.
 var otherFormats = map[string]string{
@@ -43,7 +43,7 @@ type signed struct {
 
 func signatureOf(ctx context.Context, file File) (int64, error) {
 	found, err := file.Info().derived.signed.Get(ctx, func(ctx context.Context) (signed, error) {
-		offset, err := findSignature(file.Info().End(), func(dst []byte, offset int64) error { return file.ReadMetadata(ctx, dst, offset) })
+		offset, err := findSignature(metadataReader(ctx, file), file.Info().End())
 		if errors.Is(err, ErrNotHDF5) {
 			return signed{err: err}, nil
 		}
@@ -52,23 +52,26 @@ func signatureOf(ctx context.Context, file File) (int64, error) {
 	return found.offset, cmp.Or(err, found.err)
 }
 
-func findSignature(size int64, read func(dst []byte, offset int64) error) (int64, error) {
-	var found [len(signature)]byte
-	var other string
-	for offset := int64(0); offset <= size-int64(len(found)); offset = max(512, 2*offset) {
-		if err := read(found[:], offset); err != nil {
-			return 0, err
-		}
-		if string(found[:]) == signature {
-			return offset, nil
-		} else if offset == 0 {
-			other = otherFormats[string(found[:4])]
-		}
+func findSignature(readAt format.ReadAtFunc, size int64) (int64, error) {
+	base, found, err := format.FindSignature(readAt, size)
+	if found || err != nil {
+		return base, err
 	}
-	if other != "" {
+	if size < int64(len(format.Signature)) {
+		return 0, ErrNotHDF5
+	}
+	var start [4]byte
+	if err := readAt(start[:], 0); err != nil {
+		return 0, err
+	}
+	if other, known := otherFormats[string(start[:])]; known {
 		return 0, OtherFormatError{other}
 	}
 	return 0, ErrNotHDF5
+}
+
+func metadataReader(ctx context.Context, file File) format.ReadAtFunc {
+	return func(dst []byte, offset int64) error { return file.ReadMetadata(ctx, dst, offset) }
 }
 
 // hdf5Suffixes are those of HDF5, of formats built on it, and of otherFormats. One that often means

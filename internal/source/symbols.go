@@ -4,62 +4,43 @@ import (
 	"context"
 	"slices"
 
+	"h5fuse/internal/hdf5/format"
 	"h5fuse/internal/task"
 )
 
-const (
-	symbolTableMessage = 0x11
-	// nodeBytes hold a node of a group's B-tree, at libhdf5's usual width.
-	nodeBytes = 544
-	// maxFetchedNodes, each in a block of its own, stay within what is kept of a remote file.
-	maxFetchedNodes = 192
-)
+// maxFetchedNodes, each in a block of its own, stay within what is kept of a remote file.
+const maxFetchedNodes = 192
 
 // FetchSymbols reads the old-style group at an address a level at a time. Its nodes lie scattered
-// among the data, and libhdf5 would wait for each in turn. That is also left to meet any error.
+// among the data, and libhdf5 would wait for each in turn. Any error is left for libhdf5 to meet.
 func FetchSymbols(ctx context.Context, file File, header uint64) {
-	r := &superblockReader{size: file.Info().Size, read: func(dst []byte, offset int64) error { return file.ReadMetadata(ctx, dst, offset) }}
-	if r.base, r.err = signatureOf(ctx, file); r.err == nil {
-		r.superblock()
-		r.readSymbols(header)
-	}
-}
-
-func (r *superblockReader) readSymbols(header uint64) {
-	f := r.message(header, symbolTableMessage)
-	if f == nil {
+	superblock, _, err := superblockOf(ctx, file)
+	if err != nil {
 		return
 	}
-	for level, left := []uint64{f.number(r.addressBytes), f.number(r.addressBytes)}, maxFetchedNodes; len(level) > 0; {
-		below, reads := make([][]uint64, len(level)), task.Fan{}
+	fetchSymbols(superblock.Reader(), header)
+}
+
+func fetchSymbols(r *format.Reader, header uint64) {
+	level, err := r.SymbolTable(header)
+	if err != nil {
+		return
+	}
+	left := maxFetchedNodes
+	for len(level) > 0 {
+		below := make([][]uint64, len(level))
+		var reads task.Fan
 		for i, address := range level {
-			reads.Go(func() error {
-				own := *r
-				below[i] = own.named(own.at(address, nodeBytes))
-				return own.err
+			reads.Go(func() (err error) {
+				below[i], err = r.SymbolChildren(address)
+				return err
 			})
 		}
 		if reads.Wait() != nil {
 			return
 		}
-		left, level = left-len(level), slices.Concat(below...)
+		left -= len(level)
+		level = slices.Concat(below...)
 		level = level[:min(left, len(level))]
 	}
-}
-
-// named returns the addresses in a node of a B-tree, or in the header of a local heap.
-func (r *superblockReader) named(f *fields) (addresses []uint64) {
-	switch string(f.bytes(4)) {
-	case "HEAP":
-		f.bytes(4 + 2*r.lengthBytes)
-		return []uint64{f.number(r.addressBytes)}
-	case "TREE":
-		f.bytes(2)
-		children := f.number(2)
-		for f.bytes(2 * r.addressBytes); children > 0 && len(f.data) > 0; children-- {
-			f.bytes(r.lengthBytes)
-			addresses = append(addresses, f.number(r.addressBytes))
-		}
-	}
-	return addresses
 }

@@ -6,11 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"h5fuse/internal/hdf5/format"
 )
 
 func superblockWith(version, flags byte, size int) []byte {
 	content := make([]byte, size)
-	copy(content, signature)
+	copy(content, format.Signature)
 	if content[8] = version; version < 2 {
 		content[20] = flags
 	} else {

@@ -1,34 +1,36 @@
 package chunkindex
 
+import "h5fuse/internal/hdf5/format"
+
 // maxSlotBits keeps the sums of slots and of their bytes from overflowing. libhdf5 uses 32.
 const maxSlotBits = 48
 
 // array is what fixed and extensible arrays share: blocks of slots, cut into pages if large.
 type array struct {
-	*reader
+	*format.Reader
 	grid                 *grid
 	header               uint64
 	filtered             uint64 // 0 or 1, repeated in every block
 	slotBytes, pageSlots uint64
 }
 
-func newArray(r *reader, g *grid, header, filtered, slotBytes, pageBits uint64) (array, error) {
-	if filtered > 1 || !r.fitsEntry(slotBytes, filtered == 1) || pageBits == 0 || pageBits > maxSlotBits {
-		return array{}, damaged("the array at address %d has impossible parameters", header)
+func newArray(r *format.Reader, g *grid, header, filtered, slotBytes, pageBits uint64) (array, error) {
+	if filtered > 1 || !fitsEntry(r, slotBytes, filtered == 1) || pageBits == 0 || pageBits > maxSlotBits {
+		return array{}, format.Damaged("the array at address %d has impossible parameters", header)
 	}
 	return array{r, g, header, filtered, slotBytes, 1 << pageBits}, nil
 }
 
 // readBlock returns the size bytes that follow a block's link to the header, and the block's end.
-func (a *array) readBlock(signature string, address, size uint64) (body fields, end uint64, err error) {
-	filtered, body, err := a.readSigned(signature, address, a.addressBytes+size)
+func (a *array) readBlock(signature string, address, size uint64) (body format.Fields, end uint64, err error) {
+	filtered, body, err := a.ReadSigned(signature, address, a.AddressBytes+size)
 	if err != nil {
-		return fields{}, 0, err
+		return format.Fields{}, 0, err
 	}
-	if filtered != a.filtered || body.address() != a.header {
-		return fields{}, 0, damaged("the %s at address %d belongs to another array", signature, address)
+	if filtered != a.filtered || body.Address() != a.header {
+		return format.Fields{}, 0, format.Damaged("the %s at address %d belongs to another array", signature, address)
 	}
-	return body, address + prefixBytes + a.addressBytes + size + checksumBytes, nil
+	return body, address + format.PrefixBytes + a.AddressBytes + size + format.ChecksumBytes, nil
 }
 
 // pages is how many a data block of that many slots has: none, if it holds its slots itself.
@@ -39,9 +41,9 @@ func (a *array) pages(slots uint64) uint64 {
 	return divideUp(slots, a.pageSlots)
 }
 
-func (a *array) walkSlots(slots fields, first uint64) {
-	for slot := first; len(slots.data) > 0; slot++ {
-		if entry := slots.part(a.slotBytes); entry.address() != undefined {
+func (a *array) walkSlots(slots format.Fields, first uint64) {
+	for slot := first; slots.Len() > 0; slot++ {
+		if entry := slots.Part(a.slotBytes); entry.Address() != format.Undefined {
 			a.grid.foundSlot(slot)
 		}
 	}
@@ -54,7 +56,7 @@ func (a *array) walkPages(address, first, slots uint64, bitmap []byte, firstBit 
 			continue
 		}
 		before := page * a.pageSlots
-		body, err := a.readChecked(address+before*a.slotBytes+page*checksumBytes, min(a.pageSlots, slots-before)*a.slotBytes)
+		body, err := a.ReadChecked(address+before*a.slotBytes+page*format.ChecksumBytes, min(a.pageSlots, slots-before)*a.slotBytes)
 		if err != nil {
 			return err
 		}

@@ -1,12 +1,16 @@
 package chunkindex
 
-import "slices"
+import (
+	"slices"
+
+	"h5fuse/internal/hdf5/format"
+)
 
 // btree1 is a version 1 B-tree. It has no checksums, so what it says twice is compared: keys rise,
 // a node spans exactly the keys around it in its parent, and neighbours name each other. Nor can
 // a node then be reached twice.
 type btree1 struct {
-	*reader
+	*format.Reader
 	grid   *grid
 	levels []lastNode
 }
@@ -14,14 +18,14 @@ type btree1 struct {
 // lastNode is the latest of its level to be read.
 type lastNode struct{ address, right uint64 }
 
-func walkBtree1(r *reader, g *grid, address uint64) error {
-	t := btree1{reader: r, grid: g}
+func walkBtree1(r *format.Reader, g *grid, address uint64) error {
+	t := btree1{Reader: r, grid: g}
 	if err := t.walk(address, 0, nil, nil); err != nil {
 		return err
 	}
 	for _, last := range t.levels {
-		if last.right != undefined {
-			return damaged("the B-tree node at address %d is cut off", last.right)
+		if last.right != format.Undefined {
+			return format.Damaged("the B-tree node at address %d is cut off", last.right)
 		}
 	}
 	return nil
@@ -29,30 +33,30 @@ func walkBtree1(r *reader, g *grid, address uint64) error {
 
 // walk takes a node's level and outer keys from its parent. The root has nil keys and any level.
 func (t *btree1) walk(address, level uint64, low, high []uint64) error {
-	headBytes := 8 + 2*t.addressBytes
-	head, err := t.read(address, headBytes)
+	headBytes := t.BtreeHeadBytes()
+	stored, err := t.Read(address, headBytes)
 	if err != nil {
 		return err
 	}
-	if string(head.bytes(5)) != "TREE\x01" {
-		return damaged("no B-tree node at address %d", address)
+	head, isNode := stored.BtreeHead(format.ChunkNode)
+	if !isNode {
+		return format.Damaged("no B-tree node at address %d", address)
 	}
-	storedLevel, children, left, right := head.uint(1), head.uint(2), head.address(), head.address()
 	isRoot := low == nil
 	if isRoot {
-		level, t.levels = storedLevel, slices.Repeat([]lastNode{{undefined, undefined}}, int(storedLevel)+1)
+		level, t.levels = head.Level, slices.Repeat([]lastNode{{format.Undefined, format.Undefined}}, int(head.Level)+1)
 	}
-	outOfPlace := func() error { return damaged("the B-tree node at address %d is out of place", address) }
+	outOfPlace := func() error { return format.Damaged("the B-tree node at address %d is out of place", address) }
 	last := t.levels[level]
-	if storedLevel != level || left != last.address || left != undefined && last.right != address || children == 0 && level > 0 {
+	if head.Level != level || head.Left != last.address || head.Left != format.Undefined && last.right != address || head.Children == 0 && level > 0 {
 		return outOfPlace()
 	}
-	t.levels[level] = lastNode{address, right}
+	t.levels[level] = lastNode{address, head.Right}
 
 	// A key has a chunk's size and filter mask, its offset on each axis, and one within an element.
 	rank := len(t.grid.chunk)
 	keyBytes := uint64(8 + 8*(rank+1))
-	body, err := t.read(address+headBytes, children*(keyBytes+t.addressBytes)+keyBytes)
+	body, err := t.Read(address+headBytes, head.Children*(keyBytes+t.AddressBytes)+keyBytes)
 	if err != nil {
 		return err
 	}
@@ -60,10 +64,10 @@ func (t *btree1) walk(address, level uint64, low, high []uint64) error {
 	if readBtree1Key(&body, key); !isRoot && !slices.Equal(key, low) {
 		return outOfPlace()
 	}
-	for range children {
-		child := body.address()
-		if readBtree1Key(&body, next); child == undefined || slices.Compare(key, next) >= 0 {
-			return damaged("the B-tree node at address %d has a wrong entry", address)
+	for range head.Children {
+		child := body.Address()
+		if readBtree1Key(&body, next); child == format.Undefined || slices.Compare(key, next) >= 0 {
+			return format.Damaged("the B-tree node at address %d has a wrong entry", address)
 		}
 		if level > 0 {
 			err = t.walk(child, level-1, key, next)
@@ -81,10 +85,10 @@ func (t *btree1) walk(address, level uint64, low, high []uint64) error {
 	return nil
 }
 
-func readBtree1Key(body *fields, key []uint64) {
-	body.bytes(8)
+func readBtree1Key(body *format.Fields, key []uint64) {
+	body.Skip(8)
 	for i := range key {
-		key[i] = body.uint(8)
+		key[i] = body.Uint(8)
 	}
 }
 
@@ -94,7 +98,7 @@ func (t *btree1) foundOffset(key []uint64) error {
 		position[axis] = key[axis] / uint64(size)
 		beyondLimit := position[axis] >= t.grid.maxCount[axis] && !slices.Contains(t.grid.unlimitedAxes, axis)
 		if beyondLimit || key[axis]%uint64(size) != 0 {
-			return damaged("no chunk can start at %v", key[:len(position)])
+			return format.Damaged("no chunk can start at %v", key[:len(position)])
 		}
 	}
 	t.grid.found(position)

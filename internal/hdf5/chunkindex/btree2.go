@@ -3,6 +3,8 @@ package chunkindex
 import (
 	"math/bits"
 	"slices"
+
+	"h5fuse/internal/hdf5/format"
 )
 
 // Types of record in a version 2 B-tree.
@@ -14,7 +16,7 @@ const (
 // btree2 is a version 2 B-tree. Records must rise and no node may be empty, so the walk ends at
 // the first record of a node that it reaches twice.
 type btree2 struct {
-	*reader
+	*format.Reader
 	grid                    *grid
 	recordType, recordBytes uint64
 	countBytes              uint64 // of a child's number of records
@@ -25,20 +27,20 @@ type btree2 struct {
 // btree2Level has sizes that the file does not store, as they follow from the size of a node.
 type btree2Level struct{ maxRecords, pointerBytes uint64 }
 
-func walkBtree2(r *reader, g *grid, address uint64) error {
-	recordType, header, err := r.readSigned("BTHD", address, 12+r.addressBytes+r.lengthBytes)
+func walkBtree2(r *format.Reader, g *grid, address uint64) error {
+	recordType, header, err := r.ReadSigned("BTHD", address, 12+r.AddressBytes+r.LengthBytes)
 	if err != nil {
 		return err
 	}
-	nodeBytes, recordBytes, depth := header.uint(4), header.uint(2), header.uint(2)
-	header.bytes(2) // when to split and merge
-	root, records := header.address(), header.uint(2)
-	t := btree2{reader: r, grid: g, recordType: recordType, recordBytes: recordBytes}
+	nodeBytes, recordBytes, depth := header.Uint(4), header.Uint(2), header.Uint(2)
+	header.Skip(2) // when to split and merge
+	root, records := header.Address(), header.Uint(2)
+	t := btree2{Reader: r, grid: g, recordType: recordType, recordBytes: recordBytes}
 	filtered := recordType == filteredChunkRecord
-	if !filtered && recordType != plainChunkRecord || !r.fitsEntry(recordBytes-8*uint64(len(g.chunk)), filtered) || !t.sizeLevels(nodeBytes, depth) {
-		return damaged("the B-tree at address %d has impossible parameters", address)
+	if !filtered && recordType != plainChunkRecord || !fitsEntry(r, recordBytes-8*uint64(len(g.chunk)), filtered) || !t.sizeLevels(nodeBytes, depth) {
+		return format.Damaged("the B-tree at address %d has impossible parameters", address)
 	}
-	if records == 0 && header.length() == 0 {
+	if records == 0 && header.Length() == 0 {
 		return nil
 	}
 	return t.walk(root, depth, records)
@@ -49,7 +51,7 @@ func (t *btree2) sizeLevels(nodeBytes, depth uint64) bool {
 	bytesFor := func(count uint64) uint64 { return divideUp(uint64(bits.Len64(count)), 8) }
 	var pointerBytes, subtreeRecords uint64
 	for level := range depth + 1 {
-		overhead := prefixBytes + checksumBytes + pointerBytes
+		overhead := format.PrefixBytes + format.ChecksumBytes + pointerBytes
 		records := (nodeBytes - min(nodeBytes, overhead)) / (t.recordBytes + pointerBytes)
 		overflow, below := bits.Mul64(records+1, subtreeRecords)
 		if records == 0 || overflow != 0 || below+records < below {
@@ -58,9 +60,9 @@ func (t *btree2) sizeLevels(nodeBytes, depth uint64) bool {
 		t.levels, subtreeRecords = append(t.levels, btree2Level{records, pointerBytes}), below+records
 		if level == 0 {
 			t.countBytes = bytesFor(records)
-			pointerBytes = t.addressBytes + t.countBytes
+			pointerBytes = t.AddressBytes + t.countBytes
 		} else {
-			pointerBytes = t.addressBytes + t.countBytes + bytesFor(subtreeRecords)
+			pointerBytes = t.AddressBytes + t.countBytes + bytesFor(subtreeRecords)
 		}
 	}
 	return true
@@ -72,39 +74,39 @@ func (t *btree2) walk(address, depth, count uint64) error {
 		signature = "BTLF"
 	}
 	if count == 0 || count > level.maxRecords {
-		return damaged("the %s at address %d cannot have %d records", signature, address, count)
+		return format.Damaged("the %s at address %d cannot have %d records", signature, address, count)
 	}
-	recordType, node, err := t.readSigned(signature, address, count*t.recordBytes+(count+1)*level.pointerBytes)
+	recordType, node, err := t.ReadSigned(signature, address, count*t.recordBytes+(count+1)*level.pointerBytes)
 	if err != nil {
 		return err
 	}
 	if recordType != t.recordType {
-		return damaged("the %s at address %d belongs to another B-tree", signature, address)
+		return format.Damaged("the %s at address %d belongs to another B-tree", signature, address)
 	}
-	records := node.part(count * t.recordBytes)
+	records := node.Part(count * t.recordBytes)
 	for i := uint64(0); i <= count && err == nil; i++ {
 		if depth > 0 {
-			pointer := node.part(level.pointerBytes)
-			err = t.walk(pointer.address(), depth-1, pointer.uint(t.countBytes))
+			pointer := node.Part(level.pointerBytes)
+			err = t.walk(pointer.Address(), depth-1, pointer.Uint(t.countBytes))
 		}
 		if i < count && err == nil {
-			err = t.foundRecord(records.part(t.recordBytes))
+			err = t.foundRecord(records.Part(t.recordBytes))
 		}
 	}
 	return err
 }
 
-func (t *btree2) foundRecord(record fields) error {
+func (t *btree2) foundRecord(record format.Fields) error {
 	position := t.grid.scratch
-	entry := record.part(t.recordBytes - 8*uint64(len(position)))
+	entry := record.Part(t.recordBytes - 8*uint64(len(position)))
 	for axis := range position {
-		position[axis] = record.uint(8)
+		position[axis] = record.Uint(8)
 	}
 	if slices.Compare(t.previous, position) >= 0 {
-		return damaged("chunk %v is out of order", position)
+		return format.Damaged("chunk %v is out of order", position)
 	}
 	t.previous = append(t.previous[:0], position...)
-	if entry.address() != undefined {
+	if entry.Address() != format.Undefined {
 		t.grid.found(position)
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"h5fuse/internal/hdf5/format"
 )
 
 // File is how the index's bytes are reached.
@@ -19,11 +21,10 @@ type File struct {
 
 const unlimited = -1
 
-var errDamaged = errors.New("the chunk index is damaged")
-
-func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", errDamaged, fmt.Sprintf(format, args...))
-}
+var (
+	errDamaged    = errors.New("the chunk index is damaged")
+	errCacheImage = fmt.Errorf("listing the chunks of a file with a metadata cache image: %w", errors.ErrUnsupported)
+)
 
 // Written calls visit, in any order, with the position of each written chunk, counted in chunks
 // along each axis. header is the address of the dataset's object header. maxShape has -1 for an
@@ -37,42 +38,59 @@ func Written(file File, header uint64, shape, maxShape, chunk []int64, visit fun
 	if err != nil {
 		return err
 	}
-	r := newReader(file)
-	if err := r.refuseCacheImage(); err != nil {
-		return err
+	err = walk(file.reader(), grid, header)
+	if format.IsDamage(err) {
+		return fmt.Errorf("%w: %w", errDamaged, err)
 	}
-	message, err := r.layoutMessage(header)
+	return err
+}
+
+func (f File) reader() *format.Reader {
+	read := func(dst []byte, address uint64) error {
+		if err := f.Read(dst, address); err != nil {
+			return fmt.Errorf("reading the chunk index at address %d: %w", address, err)
+		}
+		return nil
+	}
+	return format.NewReader(read, f.AddressBytes, f.LengthBytes)
+}
+
+var walkers = [...]func(r *format.Reader, g *grid, address uint64) error{
+	format.Btree1Index:     walkBtree1,
+	format.SingleIndex:     walkSingle,
+	format.ImplicitIndex:   walkImplicit,
+	format.FixedIndex:      walkFixed,
+	format.ExtensibleIndex: walkExtensible,
+	format.Btree2Index:     walkBtree2,
+}
+
+func walk(r *format.Reader, g *grid, header uint64) error {
+	superblock, err := r.Superblock()
 	if err != nil {
 		return err
 	}
-	kind, address, err := parseLayout(message, chunk)
-	if err != nil || address == undefined || slices.Contains(shape, 0) {
+	outdated, err := superblock.HasCacheImage()
+	if err != nil {
 		return err
 	}
-	return indexKinds[kind].walk(r, grid, address)
+	if outdated {
+		return errCacheImage
+	}
+	kind, address, err := r.ChunkIndex(header, g.chunk)
+	if err != nil {
+		return err
+	}
+	if address == format.Undefined || slices.Contains(g.count, 0) {
+		return nil
+	}
+	return walkers[kind](r, g, address)
 }
 
-// indexKind has the numbers of the layout message.
-type indexKind uint8
-
-const (
-	btree1Index indexKind = iota
-	singleIndex
-	implicitIndex
-	fixedIndex
-	extensibleIndex
-	btree2Index
-)
-
-var indexKinds = [...]struct {
-	walk func(r *reader, g *grid, address uint64) error
-	// parameterBytes of the layout message repeat what the index's own header says.
-	parameterBytes uint64
-}{
-	btree1Index:     {walkBtree1, 0},
-	singleIndex:     {walkSingle, 0},
-	implicitIndex:   {walkImplicit, 0},
-	fixedIndex:      {walkFixed, 1},
-	extensibleIndex: {walkExtensible, 5},
-	btree2Index:     {walkBtree2, 6},
+// fitsEntry tells whether size is that of a chunk's address and, if it is filtered, of its filter
+// mask and its length. The length has 1 to 8 bytes, or from layout version 5 those of any length.
+func fitsEntry(r *format.Reader, size uint64, filtered bool) bool {
+	if !filtered {
+		return size == r.AddressBytes
+	}
+	return size > r.AddressBytes+4 && size <= r.AddressBytes+4+max(8, r.LengthBytes)
 }

@@ -6,18 +6,19 @@ import (
 	"errors"
 	"slices"
 	"testing"
+
+	"h5fuse/internal/hdf5/format"
 )
 
 func TestExactlyTheWrittenChunksAreListed(t *testing.T) {
-	kinds := map[string]indexKind{
-		"btree1": btree1Index, "single": singleIndex, "implicit": implicitIndex,
-		"fixed": fixedIndex, "extensible": extensibleIndex, "btree2": btree2Index,
+	kinds := map[string]format.IndexKind{
+		"btree1": format.Btree1Index, "single": format.SingleIndex, "implicit": format.ImplicitIndex,
+		"fixed": format.FixedIndex, "extensible": format.ExtensibleIndex, "btree2": format.Btree2Index,
 	}
 	for _, d := range write(t, "random") {
 		read := d.open(t)
 		d.check(t, read)
-		message, _ := newReader(File{read, d.AddressBytes, d.LengthBytes}).layoutMessage(d.Header)
-		if kind, _, err := parseLayout(message, d.Chunk); err != nil || kind != kinds[d.Kind] {
+		if kind, _, err := format.NewReader(read, d.AddressBytes, d.LengthBytes).ChunkIndex(d.Header, d.Chunk); err != nil || kind != kinds[d.Kind] {
 			t.Errorf("a fixture for %s has index type %d, %v", d.Kind, kind, err)
 		}
 		// An index can run ahead of the shape that the caller knows.
@@ -64,10 +65,10 @@ func TestAnIndexOutdatedByACacheImageIsNotBelieved(t *testing.T) {
 }
 
 func TestOldLayoutsAreFoundInContinuationBlocks(t *testing.T) {
+	const layoutMessageType, continuationMessageType, chunkedClass = 0x08, 0x10, 2
 	d := write(t, "small")[0]
 	original := d.image(t)
-	message, _ := newReader(File{inMemory(original), 4, 4}).layoutMessage(d.Header)
-	_, root, _ := parseLayout(message, d.Chunk)
+	_, root, _ := format.NewReader(inMemory(original), 4, 4).ChunkIndex(d.Header, d.Chunk)
 	words := func(values ...int) (data []byte) {
 		for _, value := range values {
 			data = binary.LittleEndian.AppendUint32(data, uint32(value))

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"slices"
 	"testing"
+
+	"h5fuse/internal/hdf5/format"
 )
 
 // dataset is what testdata/write.py says that it wrote.
@@ -84,7 +86,7 @@ func (d dataset) check(t *testing.T, read readFunc) {
 }
 
 func sealed(structure []byte) []byte {
-	return binary.LittleEndian.AppendUint32(structure, lookup3(structure))
+	return binary.LittleEndian.AppendUint32(structure, format.Checksum(structure))
 }
 
 // resealing mends the checksums of signed structures, so that damage reaches the checks behind them.
@@ -92,8 +94,8 @@ func resealing(read readFunc) readFunc {
 	signatures := []string{"OHDR", "OCHK", "FAHD", "FADB", "EAHD", "EAIB", "EASB", "EADB", "BTHD", "BTIN", "BTLF"}
 	return func(dst []byte, address uint64) error {
 		err := read(dst, address)
-		if len(dst) >= prefixBytes+checksumBytes && slices.Contains(signatures, string(dst[:4])) {
-			sealed(dst[:len(dst)-checksumBytes])
+		if len(dst) >= format.PrefixBytes+format.ChecksumBytes && slices.Contains(signatures, string(dst[:4])) {
+			sealed(dst[:len(dst)-format.ChecksumBytes])
 		}
 		return err
 	}

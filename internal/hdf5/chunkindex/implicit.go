@@ -1,10 +1,12 @@
 package chunkindex
 
+import "h5fuse/internal/hdf5/format"
+
 // walkImplicit serves a dataset whose chunks were all allocated at once. Nothing records which
 // of them were written since, so all count.
-func walkImplicit(_ *reader, g *grid, _ uint64) error {
+func walkImplicit(_ *format.Reader, g *grid, _ uint64) error {
 	if len(g.unlimitedAxes) > 0 {
-		return damaged("it is implicit, and the dataset is unlimited")
+		return format.Damaged("it is implicit, and the dataset is unlimited")
 	}
 	position := make([]uint64, len(g.count))
 	for axis := 0; axis >= 0; {

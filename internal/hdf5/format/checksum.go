@@ -1,12 +1,12 @@
-package chunkindex
+package format
 
 import (
 	"encoding/binary"
 	"math/bits"
 )
 
-// lookup3 is Bob Jenkins's hash with a seed of zero, which is HDF5's checksum of metadata.
-func lookup3(data []byte) uint32 {
+// Checksum is the one that follows metadata: the hash lookup3 by Bob Jenkins, with a seed of zero.
+func Checksum(data []byte) uint32 {
 	a := 0xdeadbeef + uint32(len(data))
 	b, c := a, a
 	if len(data) == 0 {
