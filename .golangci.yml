@@ -63,7 +63,7 @@ linters:
         model:
           files: ["${base-path}/internal/hdf5/*.go", "${base-path}/internal/hdf5/hdf5test/**"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$]
+          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/internal/hdf5/format$]
           deny:
             - { pkg: h5fuse, desc: "the model knows nothing of helpers" }
         pool:
@@ -81,7 +81,7 @@ linters:
         helper:
           files: ["${base-path}/internal/hdf5/helper/**"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/internal/hdf5/wire$, h5fuse/internal/hdf5/chunkindex$, h5fuse/internal/descriptor$]
+          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/internal/hdf5/wire$, h5fuse/internal/hdf5/format$, h5fuse/internal/hdf5/chunkindex$, h5fuse/internal/descriptor$]
           deny:
             - { pkg: h5fuse, desc: "a helper only answers" }
         geometry:
@@ -104,7 +104,7 @@ linters:
         mapper:
           files: ["${base-path}/mapper/*.go", "${base-path}/mapper/internal/layout/**"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/cache$, h5fuse/internal/buffer$, h5fuse/mapper/internal]
+          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/internal/hdf5/format$, h5fuse/cache$, h5fuse/internal/buffer$, h5fuse/mapper/internal]
           deny:
             - { pkg: h5fuse, desc: "mapper sees only Metadata" }
         view:

@@ -12,6 +12,7 @@ import (
 	"h5fuse/decode"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/hdf5/format"
 	"h5fuse/internal/source"
 )
 
@@ -44,7 +45,7 @@ type object struct {
 // NewFile returns a file with an empty root group.
 func NewFile() *File {
 	f := &File{info: source.Info{Name: "/fake.h5", Mode: 0o644}.Opened("/fake.h5"), objects: map[uint64]*object{}, calls: map[string]int{}}
-	f.store(append([]byte("\x89HDF\r\n\x1a\n"), make([]byte, 504)...))
+	f.store(append([]byte(format.Signature), make([]byte, 504)...))
 	f.objects[RootAddr] = &object{Object: hdf5.Object{Kind: hdf5.Group, Links: 1}}
 	return f
 }

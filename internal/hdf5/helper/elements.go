@@ -12,6 +12,7 @@ import (
 
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/hdf5/format"
 	"h5fuse/internal/hdf5/wire"
 )
 
@@ -19,13 +20,13 @@ import (
 const maxChunkCache = wire.MemoryLimit / 2 / maxHelperObjects
 
 // elements renders count elements from first on, and returns the size of each.
-func (d *openDataset) elements(first, count int64, format hdf5.Format) (rendered []byte, lengths []int64) {
-	if format.Member != nil {
-		return d.members(first, count, format)
+func (d *openDataset) elements(first, count int64, wanted hdf5.Format) (rendered []byte, lengths []int64) {
+	if wanted.Member != nil {
+		return d.members(first, count, wanted)
 	}
 	d.fitChunkCache()
 	t, id := d.types.Converted, d.converted
-	if format.StoredTypes && !hdf5.IsJSON(t) {
+	if wanted.StoredTypes && !hdf5.IsJSON(t) {
 		t, id = d.types.Stored, d.stored
 	}
 	lengths = make([]int64, count)
@@ -33,7 +34,7 @@ func (d *openDataset) elements(first, count int64, format hdf5.Format) (rendered
 	switch {
 	case hdf5.IsJSON(t):
 		d.file.verifyHeap(d.stored, d.types.Stored, count, func(as C.hid_t, dst []byte) { d.readOrFill(as, first, count, dst, func([]byte) {}) })
-	case format.StoredLengths && format.SizesOnly:
+	case wanted.StoredLengths && wanted.SizesOnly:
 		d.storedSizes(t, first, lengths)
 		return nil, lengths
 	default:
@@ -48,16 +49,16 @@ func (d *openDataset) elements(first, count int64, format hdf5.Format) (rendered
 	for i := range lengths {
 		state.progress.Steps.Add(1)
 		start, element := len(rendered), memory[i*t.Size:][:t.Size]
-		if t.Class == dtype.VarString && format.StoredLengths && heapPointer(element) != nil {
+		if t.Class == dtype.VarString && wanted.StoredLengths && heapPointer(element) != nil {
 			rendered = append(append(rendered, unsafe.Slice((*byte)(heapPointer(element)), lengths[i]-1)...), '\n')
 		} else {
 			rendered = d.appendElement(rendered, t, element)
 		}
 		size := int64(len(rendered) - start)
-		if format.StoredLengths && size != lengths[i] {
-			fail(hdf5.ErrDamagedElement)
+		if wanted.StoredLengths && size != lengths[i] {
+			fail(format.ErrDamagedElement)
 		}
-		if lengths[i] = size; format.SizesOnly {
+		if lengths[i] = size; wanted.SizesOnly {
 			rendered = rendered[:0]
 		}
 	}
@@ -107,7 +108,7 @@ func (d *openDataset) storedSizes(t *dtype.Type, first int64, lengths []int64) {
 	for i := range lengths {
 		length := int64(binary.LittleEndian.Uint32(stored[4*i:]))
 		if length > fileSize {
-			fail(hdf5.ErrDamagedElement)
+			fail(format.ErrDamagedElement)
 		}
 		if lengths[i] = length + 1; t.Class == dtype.Sequence {
 			lengths[i] = length * int64(t.Base.Size)

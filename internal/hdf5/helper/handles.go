@@ -6,7 +6,7 @@ import "C"
 import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"h5fuse/internal/hdf5"
+	"h5fuse/internal/hdf5/format"
 )
 
 // Each open file has a metadata cache and each open dataset a chunk cache. Reopening either takes
@@ -34,7 +34,7 @@ type openFile struct {
 	addressBytes, lengthBytes int
 	// nameRoom is what the metadata cache has been widened by, until lookupsOver more objects are asked about.
 	nameRoom, lookupsOver int
-	collections           *simplelru.LRU[uint64, hdf5.Collection]
+	collections           *simplelru.LRU[uint64, format.Collection]
 }
 
 type openObject struct {
@@ -103,7 +103,7 @@ func (f *openFile) examine() {
 	must(C.H5Pget_userblock(creation, &base))
 	must(C.H5Pget_sizes(creation, &addressBytes, &lengthBytes))
 	f.base, f.addressBytes, f.lengthBytes = uint64(base), int(addressBytes), int(lengthBytes)
-	f.collections, _ = simplelru.NewLRU[uint64, hdf5.Collection](keptCollections, nil)
+	f.collections, _ = simplelru.NewLRU[uint64, format.Collection](keptCollections, nil)
 }
 
 // read takes an address as the file stores it.

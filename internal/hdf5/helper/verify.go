@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"h5fuse/internal/dtype"
-	"h5fuse/internal/hdf5"
+	"h5fuse/internal/hdf5/format"
 )
 
 // keptCollections of a file's heap have their objects remembered, in 1 MiB each at most.
@@ -16,11 +16,11 @@ const keptCollections = 16
 // verify checks a stored element against the heap before libhdf5 reads it: 1.10 hands out whatever
 // its buffer held for an object that is missing or too short.
 func (f *openFile) verify(stored []byte, itemBytes int64) (err error) {
-	element := hdf5.ParseHeapPointer(stored)
+	element := format.ParseHeapPointer(stored)
 	objects, known := f.collections.Get(element.Address)
 	if !known && element.Address != 0 {
 		state.progress.Steps.Add(1)
-		if objects, _, err = (&hdf5.HeapReader{Read: f.read, LengthBytes: f.lengthBytes}).Collection(nil, element.Address); err != nil {
+		if objects, _, err = (&format.HeapReader{Read: f.read, LengthBytes: f.lengthBytes}).Collection(nil, element.Address); err != nil {
 			return err
 		}
 		f.collections.Add(element.Address, objects)

@@ -8,6 +8,7 @@ import (
 
 	"h5fuse/cache"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/hdf5/format"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/source"
 	"h5fuse/mapper/internal/schedule"
@@ -25,7 +26,7 @@ type Env struct {
 	pages   *keep.Map[pageKey, []hdf5.Chunk]
 	written *keep.Map[hdf5.Ref, writtenList]
 	// collections of the heap are kept if they are too large to walk for each block of elements.
-	collections *keep.Map[collectionKey, hdf5.Collection]
+	collections *keep.Map[collectionKey, format.Collection]
 	// revisited are the datasets, by their keys, of which a reader has come back for an evicted chunk.
 	revisited *lru.Cache[cache.Key, struct{}]
 	// unfinished are the chunks that writers without SWMR are adding rows to.
@@ -39,7 +40,7 @@ func NewEnv(scheduler *schedule.Scheduler, metadata hdf5.Metadata, budget *keep.
 	unfinished, _ := lru.New[unfinishedKey, unfinishedChunk](keptUnfinished)
 	return &Env{
 		Scheduler: scheduler, Metadata: metadata, Spill: spill, revisited: revisited, unfinished: unfinished,
-		collections: keep.NewMap[collectionKey](budget, hdf5.Collection.Footprint),
+		collections: keep.NewMap[collectionKey](budget, format.Collection.Footprint),
 		pages:       keep.NewMap[pageKey](budget, pageFootprint), written: keep.NewMap[hdf5.Ref](budget, writtenList.footprint),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"h5fuse/decode"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/hdf5/format"
 	"h5fuse/internal/source"
 )
 
@@ -56,19 +57,19 @@ func (x *pointedElements) isCheap() bool { return !x.file.Info().Remote }
 
 // placed is an element, and where it goes.
 type placed struct {
-	hdf5.HeapPointer
+	format.HeapPointer
 	offset int64
 }
 
-func (x *pointedElements) render(ctx context.Context, first, count int64, format hdf5.Format, _ int64) (rendered []byte, sizes []int64, err error) {
+func (x *pointedElements) render(ctx context.Context, first, count int64, wanted hdf5.Format, _ int64) (rendered []byte, sizes []int64, err error) {
 	err = x.file.Info().Retry(ctx, func() (err error) {
-		rendered, sizes, err = x.renderOnce(ctx, first, count, format)
+		rendered, sizes, err = x.renderOnce(ctx, first, count, wanted)
 		return err
 	})
 	return rendered, sizes, err
 }
 
-func (x *pointedElements) renderOnce(ctx context.Context, first, count int64, format hdf5.Format) (rendered []byte, sizes []int64, err error) {
+func (x *pointedElements) renderOnce(ctx context.Context, first, count int64, wanted hdf5.Format) (rendered []byte, sizes []int64, err error) {
 	width := x.heap.PointerBytes()
 	sizes = make([]int64, count)
 	var elements []placed
@@ -76,14 +77,14 @@ func (x *pointedElements) renderOnce(ctx context.Context, first, count int64, fo
 	if err := x.env.Scratch.With(x.env.Scratch.Exempt(ctx), count*width, func(ctx context.Context, stored []byte) error {
 		if err := x.pointers.Read(ctx, stored, first*width); err != nil {
 			return err
-		} else if !format.SizesOnly || !format.StoredLengths {
+		} else if !wanted.SizesOnly || !wanted.StoredLengths {
 			elements = make([]placed, count)
 		}
 		fileSize := x.file.Info().End()
 		for i := range sizes {
-			pointer := hdf5.ParseHeapPointer(stored[int64(i)*width:][:width])
+			pointer := format.ParseHeapPointer(stored[int64(i)*width:][:width])
 			if sizes[i] = int64(pointer.Items)*x.itemBytes + x.terminator; sizes[i] > fileSize {
-				return hdf5.ErrDamagedElement
+				return format.ErrDamagedElement
 			} else if elements != nil {
 				elements[i] = placed{pointer, total}
 			}
@@ -104,10 +105,10 @@ func (x *pointedElements) renderOnce(ctx context.Context, first, count int64, fo
 	rendered = make([]byte, total)
 	if err := x.gather(ctx, rendered, elements); err != nil {
 		return nil, nil, err
-	} else if !format.StoredLengths {
+	} else if !wanted.StoredLengths {
 		rendered = cutAtNULs(rendered, sizes)
 	}
-	if format.SizesOnly {
+	if wanted.SizesOnly {
 		return nil, sizes, nil
 	}
 	return rendered, sizes, nil
@@ -115,10 +116,10 @@ func (x *pointedElements) renderOnce(ctx context.Context, first, count int64, fo
 
 // gather checks elements that are in the order of their collections, and unless dst is nil renders them.
 func (x *pointedElements) gather(ctx context.Context, dst []byte, elements []placed) (err error) {
-	heap := hdf5.HeapReader{LengthBytes: x.heap.LengthBytes, Read: func(dst []byte, address uint64) error {
+	heap := format.HeapReader{LengthBytes: x.heap.LengthBytes, Read: func(dst []byte, address uint64) error {
 		return cmp.Or(ctx.Err(), x.file.ReadMetadata(ctx, dst, x.heap.Base+int64(address)))
 	}}
-	var collection, spare hdf5.Collection
+	var collection, spare format.Collection
 	var address uint64
 	for _, element := range elements {
 		if element.Address != address {
@@ -142,7 +143,7 @@ func (x *pointedElements) gather(ctx context.Context, dst []byte, elements []pla
 }
 
 // collection gives a small one in the memory of spare.
-func (x *pointedElements) collection(ctx context.Context, heap *hdf5.HeapReader, spare *hdf5.Collection, address uint64) (hdf5.Collection, error) {
+func (x *pointedElements) collection(ctx context.Context, heap *format.HeapReader, spare *format.Collection, address uint64) (format.Collection, error) {
 	key := collectionKey{x.file.Info().ID, address}
 	if writer := x.file.Info().Writer; writer != nil {
 		key.file = writer.Latest().Revision
@@ -154,7 +155,7 @@ func (x *pointedElements) collection(ctx context.Context, heap *hdf5.HeapReader,
 	if *spare = walked; !large {
 		return walked, err
 	}
-	return x.env.collections.Get(ctx, key, func(context.Context) (hdf5.Collection, error) { return slices.Clone(walked), nil })
+	return x.env.collections.Get(ctx, key, func(context.Context) (format.Collection, error) { return slices.Clone(walked), nil })
 }
 
 // cutAtNULs ends each line at its first NUL, in place, and corrects the sizes.
