@@ -119,10 +119,16 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/decode$, h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/internal/hdf5/hdf5test$, h5fuse/mapper$, h5fuse/internal/view$, h5fuse/internal/cf$, h5fuse/internal/zarr$]
           deny:
             - { pkg: h5fuse, desc: "the tree sees only Metadata" }
-        fs:
-          files: ["${base-path}/fs/**"]
+        conn:
+          files: ["${base-path}/fs/internal/conn/**"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/buffer$, h5fuse/internal/descriptor$, h5fuse/internal/mountpoint$, h5fuse/internal/source$, h5fuse/internal/text$, h5fuse/internal/tree$, h5fuse/internal/view$]
+          allow: [h5fuse/internal/fault$, h5fuse/internal/task$, h5fuse/internal/descriptor$, h5fuse/internal/mountpoint$, h5fuse/internal/text$]
+          deny:
+            - { pkg: h5fuse, desc: "conn knows nothing of what is served" }
+        fs:
+          files: ["${base-path}/fs/*.go"]
+          list-mode: lax
+          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/buffer$, h5fuse/fs/internal/conn$, h5fuse/internal/mountpoint$, h5fuse/internal/source$, h5fuse/internal/text$, h5fuse/internal/tree$, h5fuse/internal/view$]
           deny:
             - { pkg: h5fuse, desc: "fs sees only nodes" }
         integration:

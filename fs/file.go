@@ -61,7 +61,7 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 		}
 		return status
 	}
-	if size == upperBound && f.kernel.granted&fuse.CAP_DIRECT_IO_ALLOW_MMAP != 0 {
+	if size == upperBound && f.kernel.Granted(fuse.CAP_DIRECT_IO_ALLOW_MMAP) {
 		out.OpenFlags |= fuse.FOPEN_DIRECT_IO // which heeds no size, so that a read past the end is merely empty
 	}
 	out.Fh = f.files.add(&openFile{node: file, content: content, number: in.NodeId, oversized: size == upperBound})
@@ -72,11 +72,11 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 // left for its read to meet.
 func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content view.Content) {
 	size := content.Size()
-	if size == 0 || size > smallFileBytes || f.smallFilesRead.Load() < manySmallFiles || !f.kernel.canStore(size) {
+	if size == 0 || size > smallFileBytes || f.smallFilesRead.Load() < manySmallFiles || !f.kernel.CanStore(size) {
 		return
 	}
 	data := make([]byte, size)
-	if n, _ := content.ReadAt(ctx, data, 0); n == len(data) && f.kernel.store(number, data) == nil {
+	if n, _ := content.ReadAt(ctx, data, 0); n == len(data) && f.kernel.Store(number, data) == nil {
 		f.reads.Add(1)
 		f.bytesRead.Add(size)
 	}
@@ -86,7 +86,7 @@ func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content vie
 func (f *fileSystem) read(in *fuse.ReadIn) {
 	file := f.files.get(in.Fh)
 	if file.oversized && fillsPagesPastEnd(in, file.content.Size()) {
-		f.kernel.reply(in.Unique, fuse.EIO)
+		f.kernel.Reply(in.Unique, fuse.EIO)
 		return
 	}
 	offset := int64(in.Offset)
@@ -124,7 +124,7 @@ func (f *fileSystem) read(in *fuse.ReadIn) {
 		}
 	}
 	if !status.Ok() {
-		f.kernel.reply(in.Unique, status)
+		f.kernel.Reply(in.Unique, status)
 		return
 	}
 	if size > 0 && size <= smallFileBytes && size == file.content.Size() {
@@ -132,7 +132,7 @@ func (f *fileSystem) read(in *fuse.ReadIn) {
 	}
 	f.reads.Add(1)
 	f.bytesRead.Add(size)
-	f.kernel.reply(in.Unique, fuse.OK, pieces...)
+	f.kernel.Reply(in.Unique, fuse.OK, pieces...)
 }
 
 func (f *fileSystem) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {

@@ -33,7 +33,7 @@ func (f *fileSystem) refreshMappings(ctx context.Context) {
 			}
 			// A page that is read again at once may still come from the version before.
 			if now[file.number] = latest; time.Since(latest.since) < tree.KeepVersionFor+mappingInterval {
-				f.kernel.dropPages(file.number)
+				f.kernel.DropPages(file.number)
 			}
 		}
 		before = now

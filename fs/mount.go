@@ -11,19 +11,14 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"h5fuse/fs/internal/conn"
 	"h5fuse/internal/buffer"
 	"h5fuse/internal/source"
 	"h5fuse/internal/tree"
 )
 
-const (
-	// maxRead is the most that the kernel allows without being reconfigured.
-	maxRead = 1 << 20
-	// maxBackground lets the kernel read ahead for many readers at once.
-	maxBackground = 64
-	// replyBytes are for all the reads that are being answered. Others wait their turn.
-	replyBytes = 24 << 20
-)
+// replyBytes are for all the reads that are being answered. Others wait their turn.
+const replyBytes = 24 << 20
 
 // Options configure a mount.
 type Options struct {
@@ -51,13 +46,12 @@ type Options struct {
 // arrive on a read-only mount.
 type fileSystem struct {
 	fuse.RawFileSystem
-	options  Options
-	kernel   *connection
-	requests *requests
-	nodes    *nodeTable
-	files    handleTable[*openFile]
-	dirs     handleTable[*openDir]
-	replies  *buffer.Pool
+	options Options
+	kernel  *conn.Conn
+	nodes   *nodeTable
+	files   handleTable[*openFile]
+	dirs    handleTable[*openDir]
+	replies *buffer.Pool
 
 	reads, bytesRead atomic.Int64
 	smallFilesRead   atomic.Int64
@@ -66,7 +60,7 @@ type fileSystem struct {
 
 // Mount mounts root at dir, and returns once it answers. The channel closes when it is unmounted.
 func Mount(dir string, root tree.Dir, options Options) (unmounted <-chan struct{}, err error) {
-	device, err := mountDevice(dir, root.Origin().Name, options)
+	device, err := conn.Mount(dir, root.Origin().Name, conn.MountOptions{AllowOther: options.AllowOther, NoSymfollow: options.NoSymfollow, Contexts: options.Contexts})
 	if err != nil {
 		return nil, fmt.Errorf("cannot mount on %s: %w", dir, err)
 	}
@@ -81,27 +75,23 @@ var errNoSharedMmap = errors.New("this kernel cannot combine direct I/O with sha
 // serve answers the requests that arrive on a device, which it takes over.
 func serve(device int, root tree.Dir, options Options) (unmounted <-chan struct{}, _ error) {
 	f := &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), options: options, replies: buffer.NewPool(replyBytes)}
-	f.kernel = newConnection(device, f.read, fuse.NewProtocolServer(f, &fuse.MountOptions{
-		Logger: options.Logger, MaxWrite: maxRead, MaxBackground: maxBackground, EnableSymlinkCaching: true, ExplicitDataCacheControl: true,
-		ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_HAS_EXPIRE_ONLY,
-	}))
-	f.requests = newRequests(f.kernel.tasks.Context(), isLeaving, func(id uint64) { f.kernel.reply(id, fuse.EINTR) })
+	f.kernel = conn.New(device, f, f.read, options.Logger)
 	f.nodes = newNodeTable(root, keptNodeBytes)
-	if err := f.kernel.start(); err != nil {
+	if err := f.kernel.Start(); err != nil {
 		return nil, err
-	} else if options.DirectIO && f.kernel.granted&fuse.CAP_DIRECT_IO_ALLOW_MMAP == 0 {
+	} else if options.DirectIO && !f.kernel.Granted(fuse.CAP_DIRECT_IO_ALLOW_MMAP) {
 		options.Report(root.Path(), errNoSharedMmap)
 	}
-	f.kernel.tasks.Go(func(ctx context.Context) { f.nodes.shed(ctx, f.kernel.dropNodes) })
-	f.kernel.tasks.Go(f.forgetOutdated)
+	f.kernel.Go(func(ctx context.Context) { f.nodes.shed(ctx, f.dropNodes) })
+	f.kernel.Go(f.forgetOutdated)
 	if options.Follow {
-		f.kernel.tasks.Go(f.refreshMappings)
+		f.kernel.Go(f.refreshMappings)
 	}
 	done := make(chan struct{})
 	go func() {
-		<-f.kernel.ended
+		<-f.kernel.Ended()
 		close(done) // before the wait for requests, which a disk may hold up
-		f.kernel.close()
+		f.kernel.Close()
 		f.replies.Close()
 	}()
 	return done, nil
@@ -110,11 +100,11 @@ func serve(device int, root tree.Dir, options Options) (unmounted <-chan struct{
 // do runs the part of a request that may wait, and reports its error under a path. Unless the status
 // is OK, the kernel will never hear of what work has made.
 func (f *fileSystem) do(header *fuse.InHeader, path func() string, work func(context.Context) error) fuse.Status {
-	err := f.requests.run(header.Unique, int(header.Pid), work)
+	err := f.kernel.Run(header, work)
 	switch {
 	case err == nil:
 		return fuse.OK
-	case errors.Is(err, errAbandoned):
+	case errors.Is(err, conn.ErrAbandoned):
 		return fuse.EINTR
 	case tree.HasReason(err):
 		f.options.Report(path(), err)

@@ -24,7 +24,7 @@ func fakeKernel(t *testing.T, offered uint64, root tree.Dir, options Options) in
 	}
 	first := fuse.InitIn{Major: 7, Minor: 38, Flags: fuse.CAP_INIT_EXT, Flags2: uint32(offered >> 32)}
 	first.InHeader = fuse.InHeader{Length: uint32(unsafe.Sizeof(first)), Opcode: opInit, Unique: 1}
-	if _, err := unix.Write(pair[0], bytesOf(&first)); err != nil {
+	if _, err := unix.Write(pair[0], unsafe.Slice((*byte)(unsafe.Pointer(&first)), first.Length)); err != nil {
 		t.Fatal(err)
 	}
 	unmounted, err := serve(pair[1], root, options)

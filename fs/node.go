@@ -8,6 +8,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"h5fuse/fs/internal/conn"
 	"h5fuse/internal/tree"
 )
 
@@ -45,7 +46,7 @@ func (f *fileSystem) describe(ctx context.Context, number uint64, node tree.Node
 	f.nodes.measured(number, sizeKindOf(stat))
 	origin := node.Origin()
 	*attr = fuse.Attr{
-		Ino: node.ID().Inode(), Mode: typeBits(node) | uint32(stat.Mode.Perm()), Size: uint64(stat.Size), Nlink: stat.Links, Blksize: maxRead,
+		Ino: node.ID().Inode(), Mode: typeBits(node) | uint32(stat.Mode.Perm()), Size: uint64(stat.Size), Nlink: stat.Links, Blksize: conn.MaxRead,
 		Owner: fuse.Owner{Uid: *cmp.Or(f.options.UID, &origin.UID), Gid: *cmp.Or(f.options.GID, &origin.GID)},
 	}
 	attr.SetTimes(&origin.Modified, &origin.Modified, &origin.Modified)

@@ -28,16 +28,33 @@ func (f *fileSystem) forgetOutdated(ctx context.Context) {
 }
 
 func (f *fileSystem) forgetAll() {
-	f.kernel.dropPages(fuse.FUSE_ROOT_ID)
+	f.kernel.DropPages(fuse.FUSE_ROOT_ID)
 	for _, node := range f.nodes.all() {
-		f.kernel.dropPages(node.number)
-		if f.kernel.granted&fuse.CAP_HAS_EXPIRE_ONLY != 0 {
-			f.kernel.withdrawName(node, fuse.EXPIRE_ONLY)
+		f.kernel.DropPages(node.number)
+		if f.kernel.Granted(fuse.CAP_HAS_EXPIRE_ONLY) {
+			f.kernel.WithdrawName(node.parent, node.name, fuse.EXPIRE_ONLY)
 			continue
 		}
 		// Before Linux 6.5 a name can only be withdrawn outright, which would break getcwd inside a directory.
 		if !node.isDir {
-			f.kernel.withdrawName(node, 0)
+			f.kernel.WithdrawName(node.parent, node.name, 0)
+		}
+	}
+}
+
+// dropNodes asks the kernel to forget those of the nodes that nobody is using.
+func (f *fileSystem) dropNodes(nodes []nodeName) {
+	numbers := make([]uint64, len(nodes))
+	for i, node := range nodes {
+		numbers[i] = node.number
+	}
+	if f.kernel.Prune(numbers) {
+		return
+	}
+	// Before Linux 6.18 a name can only be withdrawn, which would break getcwd inside a directory.
+	for _, node := range nodes {
+		if !node.isDir {
+			f.kernel.WithdrawName(node.parent, node.name, 0)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package fs
+package conn
 
 import (
 	"errors"
@@ -40,14 +40,14 @@ func kernelRelease() string {
 
 var errPartialPage = errors.New("this kernel cannot safely store part of a page")
 
-// canStore reports whether store takes a file of a size.
-func (c *connection) canStore(size int64) bool {
+// CanStore reports whether Store takes a file of a size.
+func (c *Conn) CanStore(size int64) bool {
 	return c.clearsPartialPages || size%int64(os.Getpagesize()) == 0
 }
 
-// store puts the whole of a file in its page cache.
-func (c *connection) store(node uint64, data []byte) error {
-	if !c.canStore(int64(len(data))) {
+// Store puts the whole of a file in its page cache.
+func (c *Conn) Store(node uint64, data []byte) error {
+	if !c.CanStore(int64(len(data))) {
 		return errPartialPage
 	}
 	return c.message(0, fuse.NOTIFY_STORE_CACHE, bytesOf(&fuse.NotifyStoreOut{Nodeid: node, Size: uint32(len(data))}), data)

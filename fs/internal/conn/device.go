@@ -1,4 +1,4 @@
-package fs
+package conn
 
 import (
 	"errors"
@@ -15,10 +15,18 @@ import (
 	"h5fuse/internal/text"
 )
 
-// mountDevice mounts a directory, and returns the descriptor on which the kernel sends its requests.
+// MountOptions are those that the kernel takes.
+type MountOptions struct {
+	AllowOther  bool
+	NoSymfollow bool
+	// Contexts are SELinux's mount options, with their values quoted.
+	Contexts []string
+}
+
+// Mount mounts a directory, and returns the descriptor on which the kernel sends its requests.
 // No helper may inherit that: it would keep a dead daemon's mount hanging.
-func mountDevice(dir, sourceName string, options Options) (int, error) {
-	name, common := text.Escape(sourceName), []string{fmt.Sprintf("max_read=%d", maxRead)}
+func Mount(dir, sourceName string, options MountOptions) (int, error) {
+	name, common := text.Escape(sourceName), []string{fmt.Sprintf("max_read=%d", MaxRead)}
 	if options.AllowOther {
 		common = append(common, "allow_other", "default_permissions")
 	}
@@ -59,7 +67,7 @@ func mountThroughHelper(dir string, options []string) (int, error) {
 }
 
 // mountAsRoot does without fusermount3, which refuses the options that it does not know.
-func mountAsRoot(dir, name string, common []string, options Options) (int, error) {
+func mountAsRoot(dir, name string, common []string, options MountOptions) (int, error) {
 	device, err := unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return 0, err

@@ -1,4 +1,4 @@
-package fs
+package conn
 
 import (
 	"context"
@@ -19,7 +19,7 @@ const (
 	awakeFor = 50 * time.Microsecond
 )
 
-func (c *connection) addListener() {
+func (c *Conn) addListener() {
 	c.listeners.Add(1)
 	c.tasks.Go(func(context.Context) { c.listen() })
 }
@@ -27,7 +27,7 @@ func (c *connection) addListener() {
 // listen handles requests itself, which spares each a handover. During a read, another listens. Other
 // requests are mostly briefer than waking a thread, so a tool that sends one after another is served by one
 // listener, which does not sleep in between.
-func (c *connection) listen() {
+func (c *Conn) listen() {
 	in, forReads := make([]byte, messageBytes), int32(min(maxListeners, runtime.GOMAXPROCS(0)))
 	for {
 		n, err := c.receive(in)
@@ -67,13 +67,13 @@ func (c *connection) listen() {
 }
 
 // stayAwake yields to whoever wants the core, so it spends only time that nobody else has a use for.
-func (c *connection) stayAwake() {
+func (c *Conn) stayAwake() {
 	for started := time.Now(); runtime.NumCPU() > 1 && time.Since(started) < awakeFor && !c.hasRequest(); {
 		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 	}
 }
 
-func (c *connection) hasRequest() bool {
+func (c *Conn) hasRequest() bool {
 	device, now := unix.PollFd{Events: unix.POLLIN}, unix.Timespec{}
 	return c.raw.Control(func(fd uintptr) {
 		device.Fd = int32(fd)
@@ -82,13 +82,13 @@ func (c *connection) hasRequest() bool {
 }
 
 // leaveUnattended sees to it that another listens, should the present request last.
-func (c *connection) leaveUnattended() {
+func (c *Conn) leaveUnattended() {
 	if seen := c.unattended.Add(1); c.watching.CompareAndSwap(false, true) {
 		c.watchFrom(seen)
 	}
 }
 
-func (c *connection) watchFrom(seen uint64) {
+func (c *Conn) watchFrom(seen uint64) {
 	time.AfterFunc(unattendedFor, func() {
 		c.watching.Store(false)
 		if now := c.unattended.Load(); now == seen && c.listeners.Load() == 0 {

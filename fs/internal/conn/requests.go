@@ -1,4 +1,4 @@
-package fs
+package conn
 
 import (
 	"context"
@@ -12,7 +12,8 @@ import (
 // watchInterval is how often the readers of slow requests are looked at. Twice that frees a killed one.
 const watchInterval = 200 * time.Millisecond
 
-var errAbandoned = errors.New("the reader has gone")
+// ErrAbandoned means that nobody waits for a request any more.
+var ErrAbandoned = errors.New("the reader has gone")
 
 // requests are those under way. One is given up only when its reader is being killed or has gone.
 // The kernel's interrupts cannot tell that: it sends one for any signal, none for a second signal,
@@ -38,7 +39,7 @@ func newRequests(ctx context.Context, isLeaving func(thread int) bool, release f
 	return &requests{ctx: ctx, isLeaving: isLeaving, release: release, pending: map[uint64]*request{}}
 }
 
-// run returns errAbandoned, whatever work did, if the request has been released.
+// run returns ErrAbandoned, whatever work did, if the request has been released.
 func (rs *requests) run(id uint64, thread int, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(rs.ctx)
 	defer cancel()
@@ -51,7 +52,7 @@ func (rs *requests) run(id uint64, thread int, work func(context.Context) error)
 	rs.mu.Unlock()
 	err := task.Guard(func() error { return work(ctx) })
 	if rs.take(id) == nil || rs.ctx.Err() != nil {
-		return errAbandoned
+		return ErrAbandoned
 	}
 	return err
 }

@@ -1,8 +1,14 @@
-package fs
+// Package conn is the loop on /dev/fuse. It mounts, carries requests and replies, and gives up the
+// requests of readers that are being killed. It knows nothing of the files that are served, and is the
+// only user of go-fuse's experimental protocol server.
+package conn
 
 import (
+	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -29,6 +35,10 @@ const (
 )
 
 const (
+	// MaxRead is the most that the kernel allows without being reconfigured.
+	MaxRead = 1 << 20
+	// maxBackground lets the kernel read ahead for many readers at once.
+	maxBackground = 64
 	// messageBytes is the least that the kernel lets us read at a time. It holds any request of a
 	// read-only mount, and any reply but for the size that its request asks for.
 	messageBytes = 8 << 10
@@ -36,14 +46,15 @@ const (
 	smallestWrite = 4 << 10
 )
 
-// connection carries the kernel's requests to go-fuse's protocol server, and reads to the file
+// Conn carries the kernel's requests to go-fuse's protocol server, and reads to the file
 // system. go-fuse's own loop would give each read a buffer before it could wait its turn, and could
-// not answer a request whose handler is stuck.
-type connection struct {
+// not answer a request whose handler is stuck. Its methods are safe for concurrent use once it has started.
+type Conn struct {
 	device   *os.File
 	raw      syscall.RawConn
 	read     func(*fuse.ReadIn)
 	protocol *fuse.ProtocolServer
+	requests *requests
 	tasks    *task.Group
 	ended    chan struct{} // closed once the mount is gone
 	granted  uint64        // the capabilities that the kernel and we have agreed on
@@ -57,16 +68,22 @@ type connection struct {
 	replyBuffers sync.Pool
 }
 
-func newConnection(device int, read func(*fuse.ReadIn), protocol *fuse.ProtocolServer) *connection {
-	c := &connection{device: os.NewFile(uintptr(device), "/dev/fuse"), read: read, protocol: protocol, tasks: task.NewGroup(), ended: make(chan struct{})}
+// New takes over a device. Reads go to read, which must call Reply, and all other requests to fileSystem.
+func New(device int, fileSystem fuse.RawFileSystem, read func(*fuse.ReadIn), logger *log.Logger) *Conn {
+	c := &Conn{device: os.NewFile(uintptr(device), "/dev/fuse"), read: read, tasks: task.NewGroup(), ended: make(chan struct{})}
+	c.protocol = fuse.NewProtocolServer(fileSystem, &fuse.MountOptions{
+		Logger: logger, MaxWrite: MaxRead, MaxBackground: maxBackground, EnableSymlinkCaching: true, ExplicitDataCacheControl: true,
+		ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_HAS_EXPIRE_ONLY,
+	})
+	c.requests = newRequests(c.tasks.Context(), isLeaving, func(id uint64) { c.Reply(id, fuse.EINTR) })
 	c.clearsPartialPages = clearsPartialPages(kernelRelease())
 	c.raw, _ = c.device.SyscallConn() // it fails only for a nil file
 	c.replyBuffers.New = func() any { return new([]byte) }
 	return c
 }
 
-// start answers the kernel's first request, and leaves the others to listeners.
-func (c *connection) start() error {
+// Start answers the kernel's first request, and leaves the others to listeners.
+func (c *Conn) Start() error {
 	in, out := make([]byte, messageBytes), make([]byte, messageBytes)
 	n, err := c.receive(in)
 	if err == nil {
@@ -77,17 +94,32 @@ func (c *connection) start() error {
 		err = c.send(out[:n])
 	}
 	if err != nil {
-		c.close()
+		c.Close()
 		return fmt.Errorf("the kernel's first request failed: %w", err)
 	}
 	c.addListener()
 	return nil
 }
 
-// close cancels the requests under way, and waits for them.
-func (c *connection) close() {
+// Close cancels the requests under way, and waits for them.
+func (c *Conn) Close() {
 	c.tasks.Close()
 	_ = c.device.Close()
+}
+
+// Ended is closed once the mount is gone.
+func (c *Conn) Ended() <-chan struct{} { return c.ended }
+
+// Granted reports whether the kernel has agreed to a capability.
+func (c *Conn) Granted(capability uint64) bool { return c.granted&capability != 0 }
+
+// Go runs work in the background. Close cancels it, and waits for it.
+func (c *Conn) Go(work func(context.Context)) { c.tasks.Go(work) }
+
+// Run does the part of a request that may wait. If the reader or the mount goes meanwhile, work is
+// cancelled and the result is ErrAbandoned.
+func (c *Conn) Run(header *fuse.InHeader, work func(context.Context) error) error {
+	return c.requests.run(header.Unique, int(header.Pid), work)
 }
 
 func as[T any](message []byte) *T { return (*T)(unsafe.Pointer(unsafe.SliceData(message))) }
@@ -96,7 +128,7 @@ func bytesOf[T any](value *T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
 }
 
-func (c *connection) receive(dst []byte) (n int, err error) {
+func (c *Conn) receive(dst []byte) (n int, err error) {
 	// ENOENT is a request that was withdrawn.
 	for err = unix.EINTR; errors.Is(err, unix.EINTR) || errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EAGAIN); {
 		if closed := c.raw.Control(func(device uintptr) { n, err = unix.Read(int(device), dst) }); closed != nil {
@@ -109,7 +141,7 @@ func (c *connection) receive(dst []byte) (n int, err error) {
 // vectors are reused, since a scan would otherwise keep the collector running.
 var vectors = sync.Pool{New: func() any { return new([]unix.Iovec) }}
 
-func (c *connection) send(first []byte, rest ...[]byte) (err error) {
+func (c *Conn) send(first []byte, rest ...[]byte) (err error) {
 	vector := vectors.Get().(*[]unix.Iovec)
 	defer vectors.Put(vector)
 	add := func(part []byte) {
@@ -129,7 +161,7 @@ func (c *connection) send(first []byte, rest ...[]byte) (err error) {
 	return errors.Join(err, closed)
 }
 
-func (c *connection) handle(header *fuse.InHeader, in []byte) {
+func (c *Conn) handle(header *fuse.InHeader, in []byte) {
 	if task.Guard(func() error {
 		size := messageBytes
 		switch header.Opcode {
@@ -154,17 +186,17 @@ func (c *connection) handle(header *fuse.InHeader, in []byte) {
 		}
 		return nil
 	}) != nil {
-		c.reply(header.Unique, fuse.EIO)
+		c.Reply(header.Unique, fuse.EIO)
 	}
 }
 
-// reply ignores a failure, which means that the request has had its answer or the mount has gone.
-func (c *connection) reply(request uint64, status fuse.Status, data ...[]byte) {
+// Reply ignores a failure, which means that the request has had its answer or the mount has gone.
+func (c *Conn) Reply(request uint64, status fuse.Status, data ...[]byte) {
 	_ = c.message(request, status, data...)
 }
 
 // message is a reply, or with no request a notification.
-func (c *connection) message(request uint64, status fuse.Status, parts ...[]byte) error {
+func (c *Conn) message(request uint64, status fuse.Status, parts ...[]byte) error {
 	header := &fuse.OutHeader{Length: uint32(unsafe.Sizeof(fuse.OutHeader{})), Status: -int32(status), Unique: request}
 	for _, part := range parts {
 		header.Length += uint32(len(part))
@@ -172,30 +204,23 @@ func (c *connection) message(request uint64, status fuse.Status, parts ...[]byte
 	return c.send(bytesOf(header), parts...)
 }
 
-// dropNodes asks the kernel to forget those of the nodes that nobody is using.
-func (c *connection) dropNodes(nodes []nodeName) {
+// Prune asks the kernel to forget those of the nodes that nobody is using. Linux supports that from 6.18.
+func (c *Conn) Prune(nodes []uint64) (supported bool) {
 	numbers := make([]byte, 0, 8*len(nodes))
 	for _, node := range nodes {
-		numbers = append(numbers, bytesOf(&node.number)...)
+		numbers = binary.NativeEndian.AppendUint64(numbers, node)
 	}
-	if !errors.Is(c.message(0, fuse.NOTIFY_PRUNE, bytesOf(&fuse.NotifyPruneOut{Count: uint32(len(nodes))}), numbers), unix.EINVAL) {
-		return
-	}
-	// Before Linux 6.18 a name can only be withdrawn, which would break getcwd inside a directory.
-	for _, node := range nodes {
-		if !node.isDir {
-			c.withdrawName(node, 0)
-		}
-	}
+	err := c.message(0, fuse.NOTIFY_PRUNE, bytesOf(&fuse.NotifyPruneOut{Count: uint32(len(nodes))}), numbers)
+	return !errors.Is(err, unix.EINVAL)
 }
 
-// withdrawName has the kernel look a name up again. It may have forgotten it already.
-func (c *connection) withdrawName(node nodeName, flags uint32) {
-	header := fuse.NotifyInvalEntryOut{Parent: node.parent, NameLen: uint32(len(node.name)), Flags: flags}
-	_ = c.message(0, fuse.NOTIFY_INVAL_ENTRY, bytesOf(&header), append([]byte(node.name), 0))
+// WithdrawName has the kernel look a name up again. It may have forgotten it already.
+func (c *Conn) WithdrawName(parent uint64, name string, flags uint32) {
+	header := fuse.NotifyInvalEntryOut{Parent: parent, NameLen: uint32(len(name)), Flags: flags}
+	_ = c.message(0, fuse.NOTIFY_INVAL_ENTRY, bytesOf(&header), append([]byte(name), 0))
 }
 
-// dropPages has the kernel read a node again. It may have forgotten it already.
-func (c *connection) dropPages(node uint64) {
+// DropPages has the kernel read a node again. It may have forgotten it already.
+func (c *Conn) DropPages(node uint64) {
 	_ = c.message(0, fuse.NOTIFY_INVAL_INODE, bytesOf(&fuse.NotifyInvalInodeOut{Ino: node}))
 }

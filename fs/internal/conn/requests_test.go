@@ -1,4 +1,4 @@
-package fs
+package conn
 
 import (
 	"context"
@@ -49,7 +49,7 @@ func TestOnlyALeavingReaderIsReleasedAndOnce(t *testing.T) {
 		}
 		time.Sleep(time.Minute)
 		close(diskBack)
-		if a, b, c := <-first, <-second, <-other; !errors.Is(a, errAbandoned) || !errors.Is(b, errAbandoned) || !errors.Is(c, io.EOF) {
+		if a, b, c := <-first, <-second, <-other; !errors.Is(a, ErrAbandoned) || !errors.Is(b, ErrAbandoned) || !errors.Is(c, io.EOF) {
 			t.Errorf("the requests ended with %v, %v and %v", a, b, c)
 		}
 		var ids []uint64
@@ -83,7 +83,7 @@ func TestUnmountingCancelsRequestsWithoutAnErrorToReport(t *testing.T) {
 		mounted, unmount := context.WithTimeout(t.Context(), time.Second)
 		defer unmount()
 		rs := newRequests(mounted, func(int) bool { return false }, nil)
-		if err := rs.run(1, 1, func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }); !errors.Is(err, errAbandoned) {
+		if err := rs.run(1, 1, func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }); !errors.Is(err, ErrAbandoned) {
 			t.Errorf("got %v", err)
 		}
 	})

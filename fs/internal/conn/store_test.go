@@ -1,13 +1,11 @@
-package fs
+package conn
 
 import (
-	"context"
 	"os"
 	"testing"
 
+	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
-
-	"h5fuse/internal/view"
 )
 
 func TestOnlyAKernelWithTheFixIsTrustedWithPartialPages(t *testing.T) {
@@ -21,19 +19,20 @@ func TestOnlyAKernelWithTheFixIsTrustedWithPartialPages(t *testing.T) {
 	}
 }
 
-// sendsWithOpening reports whether a kernel is sent a small file, after many others.
-func sendsWithOpening(t *testing.T, release string, size int) bool {
+// isStored reports whether a kernel is sent a file.
+func isStored(t *testing.T, release string, size int) bool {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = unix.Close(pair[0]) }()
-	f := &fileSystem{kernel: newConnection(pair[1], nil, nil)}
-	defer f.kernel.close()
-	f.kernel.clearsPartialPages = clearsPartialPages(release)
-	f.smallFilesRead.Store(manySmallFiles)
-	f.sendIfSmall(context.Background(), 2, view.Literal(make([]byte, size)))
-	received, _, _ := unix.Recvfrom(pair[0], make([]byte, 2*smallFileBytes), unix.MSG_DONTWAIT)
+	c := New(pair[1], fuse.NewDefaultRawFileSystem(), nil, nil)
+	defer c.Close()
+	c.clearsPartialPages = clearsPartialPages(release)
+	if err := c.Store(2, make([]byte, size)); (err == nil) != c.CanStore(int64(size)) {
+		t.Errorf("%s, %d bytes: CanStore does not foretell %v", release, size, err)
+	}
+	received, _, _ := unix.Recvfrom(pair[0], make([]byte, size+messageBytes), unix.MSG_DONTWAIT)
 	return received > size
 }
 
@@ -41,14 +40,14 @@ func TestAnOldKernelIsNeverSentPartOfAPage(t *testing.T) {
 	const old, current = "6.8.0", "6.12.0"
 	page := os.Getpagesize()
 	for _, size := range []int{1, 1000, page + 1} {
-		if sendsWithOpening(t, old, size) {
+		if isStored(t, old, size) {
 			t.Errorf("an old kernel was sent %d bytes", size)
 		}
 	}
-	if !sendsWithOpening(t, current, 1000) {
+	if !isStored(t, current, 1000) {
 		t.Error("a current kernel was not sent a small file")
 	}
-	if page <= smallFileBytes && !sendsWithOpening(t, old, page) {
+	if !isStored(t, old, page) {
 		t.Error("an old kernel was not sent a whole page")
 	}
 }
