@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -73,16 +72,13 @@ type Client struct {
 	outage   atomic.Pointer[time.Time] // when a read ran out of attempts, if none has succeeded since
 	tasks    *task.Group
 	turns    chan struct{} // holds a token for each request under way, to whichever host
-
-	mu     sync.Mutex
-	files  map[string]*keep.Once[*file]
-	listed map[string]version // what a listing said of each when it was opened
+	files    *files
 }
 
 // NewClient makes no request for the file yet. The client must be closed.
 func NewClient(ctx context.Context, location string, options Options) (*Client, error) {
 	most := min(connectionLimit(), cmp.Or(options.MaxRequests, maxConnections))
-	c := &Client{timeout: options.Timeout, started: time.Now(), files: map[string]*keep.Once[*file]{}, listed: map[string]version{}, tasks: task.NewGroup(), turns: make(chan struct{}, most)}
+	c := &Client{timeout: options.Timeout, started: time.Now(), files: newFiles(keptFileBytes), tasks: task.NewGroup(), turns: make(chan struct{}, most)}
 	c.blocks = keep.NewMap[blockKey](keep.NewBudget(keptBlockBytes), func(block []byte) int64 { return int64(len(block)) })
 	var err error
 	if protocol, object, _ := strings.Cut(location, "://"); strings.EqualFold(protocol, "s3") {
@@ -130,22 +126,6 @@ func (c *Client) Root(ctx context.Context) (source.File, error) {
 		return nil, fmt.Errorf("%w; %s", err, unlisted)
 	}
 	return file, err
-}
-
-// open keeps to the version of a file that it first met.
-func (c *Client) open(ctx context.Context, name string) (source.File, error) {
-	c.mu.Lock()
-	opening := c.files[name]
-	if opening == nil {
-		opening = &keep.Once[*file]{}
-		c.files[name] = opening
-	}
-	c.mu.Unlock()
-	f, err := opening.Get(ctx, func(ctx context.Context) (*file, error) { return c.identify(ctx, name) })
-	if err != nil {
-		return nil, err
-	}
-	return f, nil
 }
 
 // connection is closed with its client.

@@ -30,6 +30,7 @@ type file struct {
 	name      string // relative to the prefix
 	stale     atomic.Bool
 	lastBlock atomic.Int64
+	listing   atomic.Uint64 // the digest of what a listing said of it, or 0
 	info      source.Info
 	version   version
 	blockSize int64

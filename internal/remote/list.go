@@ -31,18 +31,6 @@ func (c *Client) describe(name string, mode fs.FileMode, size int64, modified ti
 	return &source.Info{Name: c.service.display(name), Size: size, Modified: cmp.Or(modified, c.started), Remote: true, Mode: mode, UID: uint32(os.Getuid()), GID: uint32(os.Getgid())}
 }
 
-// Object implements source.Bucket.
-func (c *Client) Object(ctx context.Context, name string, listed *source.Info) (source.File, error) {
-	now := version{modified: listed.Modified, size: listed.Size}
-	c.mu.Lock()
-	if before, ok := c.listed[name]; ok && before.differsFrom(now) {
-		delete(c.files, name)
-	}
-	c.listed[name] = now
-	c.mu.Unlock()
-	return c.open(ctx, name)
-}
-
 // Stat implements source.Bucket. It asks for one byte, since the reply to a HEAD has no error code.
 func (c *Client) Stat(ctx context.Context, name string) (*source.Info, error) {
 	found, err := c.fetch(ctx, name, make([]byte, 1), 0, nil)

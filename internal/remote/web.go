@@ -8,11 +8,15 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/publicsuffix"
+
+	"h5fuse/internal/keep"
 )
+
+// keptRedirectBytes hold some 2,000 signed URLs. Another is found again by following its redirects.
+const keptRedirectBytes = 4 << 20
 
 // webServer is a service over plain HTTP.
 type webServer struct {
@@ -20,8 +24,13 @@ type webServer struct {
 	transport *http.Transport
 	logins    *logins
 	client    *http.Client
-	led       sync.Map // by name, the *url.URL to which its redirects led
+	redirects *keep.Map[string, redirect] // by name
 }
+
+// redirect is where the redirects for a name have led.
+type redirect struct{ name, target string }
+
+func (r redirect) footprint() int64 { return int64(len(r.name) + len(r.target)) }
 
 func newWebServer(location string, c *Client) (*webServer, error) {
 	root, err := url.Parse(location)
@@ -29,6 +38,7 @@ func newWebServer(location string, c *Client) (*webServer, error) {
 		return nil, errors.New("the URL is malformed") // the parser's error would quote it
 	}
 	w := &webServer{root: root, transport: newTransport()}
+	w.redirects = keep.NewMap[string](keep.NewBudget(keptRedirectBytes), redirect.footprint)
 	c.tune(w.transport)
 	w.logins = newLogins(c.paced(w.transport), root)
 	cookies, err := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
@@ -69,19 +79,20 @@ func (w *webServer) closeIdleConnections() { w.transport.CloseIdleConnections() 
 
 // get goes straight to where the redirects led before, until that address fails, as a signed one will.
 func (w *webServer) get(ctx context.Context, name, byteRange, etag string) (*http.Response, error) {
-	if led, ok := w.led.Load(name); ok {
-		response, err := w.ask(ctx, led.(*url.URL), byteRange, etag)
+	if led, ok := w.redirects.Loaded(name); ok {
+		response, err := w.ask(ctx, led.target, byteRange, etag)
 		if err == nil && (isRange(response) || asksForLess(response)) {
-			w.remember(name, response)
+			w.remember(ctx, name, response)
 			return response, nil
-		} else if err == nil {
+		}
+		if err == nil {
 			_ = response.Body.Close()
 		}
 		if !errors.Is(context.Cause(ctx), context.Canceled) {
-			w.led.CompareAndDelete(name, led)
+			w.forget(led)
 		}
 	}
-	response, err := w.ask(ctx, w.locate(name), byteRange, etag)
+	response, err := w.ask(ctx, w.locate(name).String(), byteRange, etag)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +100,7 @@ func (w *webServer) get(ctx context.Context, name, byteRange, etag string) (*htt
 		_ = response.Body.Close()
 		return nil, err
 	}
-	w.remember(name, response)
+	w.remember(ctx, name, response)
 	if last := response.Request; last.Response != nil && response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && !isRange(response) {
 		_ = response.Body.Close()
 		return nil, permanent{fmt.Errorf("the server redirects to a web page on %s, which may want a login or consent in a browser", last.URL.Hostname())}
@@ -98,10 +109,19 @@ func (w *webServer) get(ctx context.Context, name, byteRange, etag string) (*htt
 }
 
 // remember takes an address that was too busy as well, or the redirects alone could use up a rate limit.
-func (w *webServer) remember(name string, response *http.Response) {
+func (w *webServer) remember(ctx context.Context, name string, response *http.Response) {
 	// On its own, an address that https has led to would not be known for exposed.
 	if last := response.Request; last.Response != nil && (isRange(response) || asksForLess(response)) && (w.root.Scheme == "https" || !w.logins.isExposed(last)) {
-		w.led.Store(name, last.URL)
+		led := redirect{name: name, target: last.URL.String()}
+		isSame := func(kept redirect) bool { return kept == led }
+		_, _ = w.redirects.Fresh(ctx, name, isSame, func(context.Context) (redirect, error) { return led, nil }) // it is only a shortcut
+	}
+}
+
+// forget spares a newer address that another request has found meanwhile.
+func (w *webServer) forget(failed redirect) {
+	if kept, _ := w.redirects.Loaded(failed.name); kept == failed {
+		w.redirects.Drop(failed.name)
 	}
 }
 
@@ -109,8 +129,8 @@ func isRange(response *http.Response) bool {
 	return response.StatusCode < http.StatusMultipleChoices && response.Header.Get("Content-Range") != ""
 }
 
-func (w *webServer) ask(ctx context.Context, at *url.URL, byteRange, etag string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.String(), nil)
+func (w *webServer) ask(ctx context.Context, at, byteRange, etag string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at, nil)
 	if err != nil {
 		return nil, permanent{err}
 	}
