@@ -54,6 +54,7 @@ func NewFile() *File {
 func (f *File) Resolver() *hdf5.Resolver {
 	scope, _ := source.NewScope(nil) // only the directories and URLs that are left out here can fail
 	finder, _ := source.NewFinder(scope, nil, nil, nil, func(string) string { return "" })
+	scope.Close() // or its timer would outlive the test
 	return hdf5.NewResolver(f, finder)
 }
 
