@@ -132,17 +132,23 @@ func (l writtenList) footprint() int64 {
 
 // writtenFrom returns a list that covers a chunk. The first one to be made usually covers all.
 func (x *index) writtenFrom(ctx context.Context, number int64) (writtenList, error) {
-	for first := int64(0); ; first = number {
-		list, err := x.env.written.Get(ctx, x.ref, func(ctx context.Context) (writtenList, error) {
-			written, err := x.env.Metadata.Written(ctx, x.ref, first)
-			if err != nil && !fault.IsTransient(err) {
-				return writtenList{problem: fault.Of(err)}, nil
-			}
-			return writtenList{Written: written}, err
-		})
-		if err != nil || list.Written == nil || list.From <= number && number < list.End {
-			return list, err
+	covers := func(list writtenList) bool {
+		return list.Written == nil || list.From <= number && number < list.End
+	}
+	list, err := x.env.written.Get(ctx, x.ref, x.lister(0))
+	for err == nil && !covers(list) { // another search may have put its own list in the place of ours
+		list, err = x.env.written.Fresh(ctx, x.ref, covers, x.lister(number))
+	}
+	return list, err
+}
+
+// lister returns the work of listing the written chunks from one on.
+func (x *index) lister(first int64) func(context.Context) (writtenList, error) {
+	return func(ctx context.Context) (writtenList, error) {
+		written, err := x.env.Metadata.Written(ctx, x.ref, first)
+		if err != nil && !fault.IsTransient(err) {
+			return writtenList{problem: fault.Of(err)}, nil
 		}
-		x.env.written.Drop(x.ref)
+		return writtenList{Written: written}, err
 	}
 }
