@@ -24,19 +24,23 @@ func (v *Variable) Offsets() (positions Store, size, longest int64) {
 }
 
 func (o offsets) Read(ctx context.Context, dst []byte, offset int64) error {
-	blocks, end := o.of.blocks, offset+int64(len(dst))
-	if last := o.of.count * offsetBytes; end > last {
+	last := o.of.count * offsetBytes
+	if offset+int64(len(dst)) > last {
 		copyOverlap(dst, offset, binary.LittleEndian.AppendUint64(nil, uint64(o.of.measured.offset)), last)
 	}
-	fetch := o.of.env.NewFetch()
-	i := sort.Search(len(blocks), func(i int) bool { return blocks[i].element*offsetBytes > offset }) - 1
-	for ; i < len(blocks)-1 && blocks[i].element*offsetBytes < end; i++ {
-		request := schedule.Request{Key: o.of.offsetsKey, Size: int(blocks[i+1].element-blocks[i].element) * offsetBytes, Parts: 1, Loader: o}
-		request.Key.Index = int64(i)
-		start := blocks[i].element * offsetBytes
-		fetch.Get(ctx, request, func(block []byte) int { return copyOverlap(dst, offset, block, start) })
+	return o.of.env.readBlocks(ctx, dst, offset, o.eachBlock)
+}
+
+// eachBlock passes on the blocks that hold a range, each with its start. The last offset is in none.
+func (o offsets) eachBlock(offset, size int64, use func(request schedule.Request, start int64)) {
+	blocks := o.of.blocks
+	startOf := func(block int) int64 { return blocks[block].element * offsetBytes }
+	first := sort.Search(len(blocks), func(i int) bool { return startOf(i) > offset }) - 1
+	for i := first; i < len(blocks)-1 && startOf(i) < offset+size; i++ {
+		key := o.of.offsetsKey
+		key.Index = int64(i)
+		use(schedule.Request{Key: key, Size: int(startOf(i+1) - startOf(i)), Parts: 1, Loader: o}, startOf(i))
 	}
-	return fetch.Wait()
 }
 
 func (o offsets) Prepare(_ context.Context, block int64, _ cache.Parts) (schedule.Load, error) {
