@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// maxConnections leaves room for all the loads that the mapper has under way.
-	maxConnections = 128
+	// DefaultMaxRequests is also the upper limit. It leaves room for all the loads that the mapper has under way.
+	DefaultMaxRequests = 128
 	// reservedDescriptors are for the mount, the spill, the helpers, and the look into /proc that
 	// tells a killed reader.
 	reservedDescriptors = 32
@@ -34,7 +34,7 @@ const (
 // again are idle, and local files take their share.
 func connectionLimit() int {
 	spare := max(source.DescriptorLimit(), reservedDescriptors) - reservedDescriptors
-	return int(max(2, min(maxConnections, spare/4)))
+	return int(max(2, min(DefaultMaxRequests, spare/4)))
 }
 
 // Options configure a Client.
@@ -77,7 +77,7 @@ type Client struct {
 
 // NewClient makes no request for the file yet. The client must be closed.
 func NewClient(ctx context.Context, location string, options Options) (*Client, error) {
-	most := min(connectionLimit(), cmp.Or(options.MaxRequests, maxConnections))
+	most := min(connectionLimit(), cmp.Or(options.MaxRequests, DefaultMaxRequests))
 	c := &Client{timeout: options.Timeout, started: time.Now(), files: newFiles(keptFileBytes), tasks: task.NewGroup(), turns: make(chan struct{}, most)}
 	c.blocks = keep.NewMap[blockKey](keep.NewBudget(keptBlockBytes), func(block []byte) int64 { return int64(len(block)) })
 	var err error
