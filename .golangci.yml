@@ -101,6 +101,12 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/cache$, h5fuse/decode$, h5fuse/internal/buffer$, h5fuse/mapper/internal/geometry$]
           deny:
             - { pkg: h5fuse, desc: "schedule knows nothing of HDF5" }
+        spill:
+          files: ["${base-path}/mapper/internal/spill/**"]
+          list-mode: lax
+          allow: [h5fuse/cache$, h5fuse/mapper/internal/geometry$, h5fuse/mapper/internal/schedule$]
+          deny:
+            - { pkg: h5fuse, desc: "the spill knows nothing of HDF5" }
         mapper:
           files: ["${base-path}/mapper/*.go", "${base-path}/mapper/internal/layout/**"]
           list-mode: lax

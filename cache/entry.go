@@ -21,6 +21,19 @@ func (p Parts) All() iter.Seq[int] {
 	}
 }
 
+// Runs yields the parts in runs of neighbours.
+func (p Parts) Runs() iter.Seq[Parts] {
+	return func(yield func(Parts) bool) {
+		for rest := p; rest != 0; {
+			later := rest & (rest + rest&-rest) // the carry clears the lowest run
+			if !yield(rest &^ later) {
+				return
+			}
+			rest = later
+		}
+	}
+}
+
 const evicted = -1
 
 // Entry is a buffer in the cache. It may be used only until it is released.

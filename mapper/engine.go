@@ -1,6 +1,6 @@
 // Package mapper presents an HDF5 dataset as a reader of bytes. It chooses the dataset's layout once,
 // and leaves the rest to its internal packages: geometry maps a byte range to chunks, layout loads
-// those, and schedule does so on every core and ahead of sequential readers.
+// those, schedule does so on every core and ahead of sequential readers, and spill keeps some on disk.
 package mapper
 
 import (

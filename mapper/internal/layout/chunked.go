@@ -9,6 +9,7 @@ import (
 	"h5fuse/internal/hdf5"
 	"h5fuse/mapper/internal/geometry"
 	"h5fuse/mapper/internal/schedule"
+	"h5fuse/mapper/internal/spill"
 )
 
 // Chunked is a chunked dataset of a flat type. It picks the store that suits a selection of it, and
@@ -22,6 +23,7 @@ type Chunked struct {
 	size         int64 // of a decoded chunk
 	perEntry     int64
 	index        *index
+	spilled      *spill.Cells
 	pipeline     *decode.Pipeline
 	swap         decode.TypeMap
 	helped       *schedule.Gate
@@ -45,6 +47,7 @@ func (e *Env) Chunked(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Storage, 
 	swap.Apply(c.fill)
 	c.perEntry = e.cellsPerEntry(size, c.batching.entryBytes)
 	c.index = newIndex(e, ref, hdf5.ChunkCount(object.Shape, storage.Chunk), size, c.perEntry)
+	c.spilled = &spill.Cells{Loader: e.Spill, Key: c.key(), Count: c.index.count, Size: size, PerEntry: c.perEntry, Remote: c.remote}
 	return c
 }
 
@@ -94,8 +97,8 @@ func (c *Chunked) cached(g *geometry.Grid, h holes, shallow bool) Store {
 		return c.slabbed(g, row, h, shallow)
 	}
 	// Read knows better than to load a whole chunk from the spill, and what to do if that fails.
-	awaits := func(missing schedule.Request) bool { return !c.mayReadBack(missing) }
-	return &tiled{holes: h, env: c.env, grid: g, key: c.key(), perEntry: c.perEntry, loader: c, remote: c.remote, chunks: c, awaits: awaits}
+	awaits := func(missing schedule.Request) bool { return !c.spilled.ServesPieces(missing.Key.Index) }
+	return &tiled{holes: h, env: c.env, grid: g, key: c.key(), perEntry: c.perEntry, loader: c, remote: c.remote, spilled: c.spilled, awaits: awaits}
 }
 
 // decodesInMemory reports whether decoding a chunk at once stays within the bound on memory.

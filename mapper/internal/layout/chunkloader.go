@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"math/bits"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/task"
 	"h5fuse/mapper/internal/schedule"
+	"h5fuse/mapper/internal/spill"
 )
 
 // job is one chunk to decode.
@@ -33,7 +35,7 @@ func (c *Chunked) Prepare(ctx context.Context, entry int64, parts cache.Parts) (
 	}
 	gate, storedBytes := c.env.Local, int64(0)
 	for part := range parts.All() {
-		if number := first + int64(part); !c.env.Spill.Has(c.spillKey(number)) {
+		if number := first + int64(part); !c.spilled.Has(number) {
 			if storedBytes += min(located[part].Size, c.storedLimit()); gate != c.helped {
 				gate = c.gateFor(number, located[part])
 			}
@@ -41,21 +43,16 @@ func (c *Chunked) Prepare(ctx context.Context, entry int64, parts cache.Parts) (
 	}
 	jobs := make([]job, 0, bits.OnesCount64(uint64(parts)))
 	load := schedule.Load{Gate: gate, Bytes: c.workingBytes(storedBytes), Traits: cache.Traits{Cheap: gate == c.env.Local && !c.readTwice}}
-	load.Afterwards = func(ctx context.Context, entry *cache.Entry) func() { return c.spillIfRevisited(ctx, entry, jobs) }
-	if c.remote {
-		load.Afterwards = func(context.Context, *cache.Entry) func() {
-			cells := fetchedCells{key: c.spillKey(entry), perEntry: c.perEntry, cellSize: c.size}
-			for _, j := range jobs {
-				if j.Size > 0 {
-					cells.parts |= 1 << (j.number - first)
-				}
-			}
-			return c.env.keepFetched(cells)
+	load.Afterwards = func(ctx context.Context, filled *cache.Entry) func() {
+		if c.remote {
+			return c.spilled.KeepFetched(spill.Fetched{Entry: entry, Parts: storedParts(jobs, first)})
 		}
+		return c.spilled.KeepRevisited(ctx, filled, decodedChunks(jobs))
 	}
 	load.Fill = func(ctx context.Context, parts cache.Parts, dst []byte) (failures map[int]error) {
 		for part := range parts.All() {
-			if j := (job{Chunk: located[part], number: first + int64(part), dst: dst[int64(part)*c.size:][:c.size]}); !c.fromSpill(j.dst, j.number, 0) {
+			j := job{Chunk: located[part], number: first + int64(part), dst: dst[int64(part)*c.size:][:c.size]}
+			if !c.spilled.Read(j.dst, j.number, 0) {
 				jobs = append(jobs, j)
 			}
 		}
@@ -71,6 +68,30 @@ func (c *Chunked) Prepare(ctx context.Context, entry int64, parts cache.Parts) (
 		return failures
 	}
 	return load, nil
+}
+
+// storedParts are those of an entry whose jobs read from the file. The entry starts with chunk first.
+func storedParts(jobs []job, first int64) (parts cache.Parts) {
+	for _, j := range jobs {
+		if j.Size > 0 {
+			parts |= 1 << (j.number - first)
+		}
+	}
+	return parts
+}
+
+// decodedChunks leaves out the jobs that failed, and those that only gave fill.
+func decodedChunks(jobs []job) iter.Seq[spill.Decoded] {
+	return func(yield func(spill.Decoded) bool) {
+		for _, j := range jobs {
+			if j.err != nil || j.Size == 0 {
+				continue
+			}
+			if !yield(spill.Decoded{Cell: j.number, Data: j.dst, Took: j.took}) {
+				return
+			}
+		}
+	}
 }
 
 // workingBytes is about what a load needs beside its output.

@@ -12,14 +12,14 @@ import (
 	"h5fuse/internal/keep"
 	"h5fuse/internal/source"
 	"h5fuse/mapper/internal/schedule"
+	"h5fuse/mapper/internal/spill"
 )
 
 // Env is what all stores share.
 type Env struct {
 	*schedule.Scheduler
 	Metadata hdf5.Metadata
-	Spill    *cache.Spill
-	fetched  fetched
+	Spill    *spill.Loader
 	// Decoded counts chunks.
 	Decoded atomic.Int64
 
@@ -27,19 +27,16 @@ type Env struct {
 	written *keep.Map[hdf5.Ref, writtenList]
 	// collections of the heap are kept if they are too large to walk for each block of elements.
 	collections *keep.Map[collectionKey, format.Collection]
-	// revisited are the datasets, by their keys, of which a reader has come back for an evicted chunk.
-	revisited *lru.Cache[cache.Key, struct{}]
 	// unfinished are the chunks that writers without SWMR are adding rows to.
 	unfinished *lru.Cache[unfinishedKey, unfinishedChunk]
 	variants   atomic.Int64
 }
 
 // NewEnv keeps the addresses of chunks within budget.
-func NewEnv(scheduler *schedule.Scheduler, metadata hdf5.Metadata, budget *keep.Budget, spill *cache.Spill) *Env {
-	revisited, _ := lru.New[cache.Key, struct{}](keptRevisited)
+func NewEnv(scheduler *schedule.Scheduler, metadata hdf5.Metadata, budget *keep.Budget, disk *cache.Spill) *Env {
 	unfinished, _ := lru.New[unfinishedKey, unfinishedChunk](keptUnfinished)
 	return &Env{
-		Scheduler: scheduler, Metadata: metadata, Spill: spill, revisited: revisited, unfinished: unfinished,
+		Scheduler: scheduler, Metadata: metadata, Spill: spill.NewLoader(disk, scheduler), unfinished: unfinished,
 		collections: keep.NewMap[collectionKey](budget, format.Collection.Footprint),
 		pages:       keep.NewMap[pageKey](budget, pageFootprint), written: keep.NewMap[hdf5.Ref](budget, writtenList.footprint),
 	}

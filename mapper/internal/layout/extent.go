@@ -3,7 +3,6 @@ package layout
 import (
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"math/bits"
 
@@ -11,6 +10,7 @@ import (
 	"h5fuse/internal/source"
 	"h5fuse/mapper/internal/geometry"
 	"h5fuse/mapper/internal/schedule"
+	"h5fuse/mapper/internal/spill"
 )
 
 // remoteBlock is the unit in which plain remote bytes are fetched and cached.
@@ -22,9 +22,12 @@ func (e *Env) Extent(file source.File, start, size int64) Store {
 		return localExtent{file: file, start: start}
 	}
 	key := cache.Key{File: file.Info().ID, Object: uint64(start), Variant: -size} // no other variant is negative
-	blocks := &remoteBlocks{e, file, key, start, size, e.cellsPerEntry(min(size, remoteBlock), remoteBatching.entryBytes)}
-	g := geometry.NewGrid([]int64{size}, []int64{min(size, remoteBlock)}, 1, geometry.Whole([]int64{size}))
-	return &tiled{env: e, grid: g, key: key, perEntry: blocks.perEntry, loader: blocks, remote: true, awaits: func(schedule.Request) bool { return true }}
+	cellBytes := min(size, remoteBlock)
+	g := geometry.NewGrid([]int64{size}, []int64{cellBytes}, 1, geometry.Whole([]int64{size}))
+	perEntry := e.cellsPerEntry(cellBytes, remoteBatching.entryBytes)
+	spilled := &spill.Cells{Loader: e.Spill, Key: key, Count: g.Cells(), Size: cellBytes, PerEntry: perEntry, Remote: true}
+	blocks := &remoteBlocks{env: e, file: file, start: start, size: size, spilled: spilled}
+	return &tiled{env: e, grid: g, key: key, perEntry: perEntry, loader: blocks, remote: true, awaits: func(schedule.Request) bool { return true }}
 }
 
 // localExtent is cached, and read ahead, by the kernel.
@@ -40,54 +43,33 @@ func (x localExtent) Read(ctx context.Context, dst []byte, offset int64) error {
 
 // remoteBlocks loads a stretch of a remote file.
 type remoteBlocks struct {
-	env                   *Env
-	file                  source.File
-	key                   cache.Key
-	start, size, perEntry int64
+	env         *Env
+	file        source.File
+	start, size int64
+	spilled     *spill.Cells
 }
 
 func (r *remoteBlocks) Prepare(_ context.Context, entry int64, _ cache.Parts) (schedule.Load, error) {
-	cells := fetchedCells{key: r.key, perEntry: r.perEntry, cellSize: min(r.size, remoteBlock)}
-	cells.key.Index = entry
-	afterwards := func(context.Context, *cache.Entry) func() { return r.env.keepFetched(cells) }
-	return schedule.Load{Gate: r.env.Remote, Afterwards: afterwards, Fill: func(ctx context.Context, parts cache.Parts, dst []byte) map[int]error {
-		cells.parts = r.readBack(cells, parts, dst)
-		cells.whole = int64(bits.OnesCount64(uint64(cells.parts)))*cells.cellSize == int64(len(dst))
-		failures, base := map[int]error{}, entry*r.perEntry*remoteBlock
-		for run := range runsOf(cells.parts) {
-			from, to := cells.span(run)
-			if err := r.file.Read(ctx, dst[from:min(to, r.size-base)], r.start+base+from); err != nil {
-				maps.Copy(failures, schedule.FailAll(run, fmt.Errorf("bytes from %d: %w", base+from, err)))
-			}
-		}
-		return failures
-	}}, nil
+	fetched := spill.Fetched{Entry: entry}
+	load := schedule.Load{Gate: r.env.Remote}
+	load.Fill = func(ctx context.Context, parts cache.Parts, dst []byte) map[int]error {
+		fetched.Parts = r.spilled.ReadEntry(dst, entry, parts)
+		fetched.AsOneBlock = int64(bits.OnesCount64(uint64(fetched.Parts)))*r.spilled.Size == int64(len(dst))
+		return r.fetch(ctx, dst, entry, fetched.Parts)
+	}
+	load.Afterwards = func(context.Context, *cache.Entry) func() { return r.spilled.KeepFetched(fetched) }
+	return load, nil
 }
 
-// readBack returns the parts that the spill does not have.
-func (r *remoteBlocks) readBack(cells fetchedCells, parts cache.Parts, dst []byte) cache.Parts {
-	for run := range runsOf(parts) {
-		if from, to := cells.span(run); r.env.readSpilled(cells.wholeKey(), dst[from:to], from) {
-			parts &^= run
+// fetch makes one request for each run of neighbouring parts.
+func (r *remoteBlocks) fetch(ctx context.Context, dst []byte, entry int64, parts cache.Parts) map[int]error {
+	failures := map[int]error{}
+	base := entry * r.spilled.PerEntry * remoteBlock
+	for run := range parts.Runs() {
+		from, to := r.spilled.Span(run)
+		if err := r.file.Read(ctx, dst[from:min(to, r.size-base)], r.start+base+from); err != nil {
+			maps.Copy(failures, schedule.FailAll(run, fmt.Errorf("bytes from %d: %w", base+from, err)))
 		}
 	}
-	for part := range parts.All() {
-		if from, to := cells.span(1 << part); r.env.readSpilled(cells.keyOf(part), dst[from:to], 0) {
-			parts &^= 1 << part
-		}
-	}
-	return parts
-}
-
-// runsOf yields the parts in runs of neighbours.
-func runsOf(parts cache.Parts) iter.Seq[cache.Parts] {
-	return func(yield func(cache.Parts) bool) {
-		for rest := parts; rest != 0; {
-			later := rest & (rest + rest&-rest) // the carry clears the lowest run
-			if !yield(rest &^ later) {
-				return
-			}
-			rest = later
-		}
-	}
+	return failures
 }

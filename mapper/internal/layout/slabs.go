@@ -9,6 +9,7 @@ import (
 	"h5fuse/internal/buffer"
 	"h5fuse/mapper/internal/geometry"
 	"h5fuse/mapper/internal/schedule"
+	"h5fuse/mapper/internal/spill"
 )
 
 // maxSlabBytes keeps the slabs of one huge chunk small enough to read ahead by.
@@ -22,10 +23,7 @@ type slabLoader struct {
 	chunks   *Chunked
 	slabs    *geometry.Slabs
 	perEntry int64
-	rowBytes int64 // of whole chunks; 0 if they are not to be spilled
-	key      cache.Key
-	// shallow says that the selection is thinner than a chunk, so that others will want the rest.
-	shallow bool
+	row      *spill.Row // nil if chunks are not to be spilled
 }
 
 // slabbed has a plan for when there is a spill, and another for when there is none or it has failed.
@@ -43,19 +41,21 @@ func (c *Chunked) slabbed(whole *geometry.Grid, rowBytes int64, h holes, shallow
 
 func (c *Chunked) cut(whole *geometry.Grid, target, largest, spilledRowBytes int64, shallow bool) *tiled {
 	e := c.env
-	s := &slabLoader{chunks: c, slabs: whole.Cut(target, largest), rowBytes: spilledRowBytes, key: c.key(), shallow: shallow}
+	s := &slabLoader{chunks: c, slabs: whole.Cut(target, largest)}
 	s.perEntry = e.cellsPerEntry(s.slabs.CellBytes, localBatching.entryBytes)
 	if s.slabs.Row(s.perEntry).CachedBytes > 2*target {
 		s.perEntry = 1 // the selection uses few of the slabs that would share an entry
 	}
-	s.key.Variant = e.newVariant()
-	return &tiled{env: e, grid: s.slabs.Grid, key: s.key, perEntry: s.perEntry, loader: s, remote: c.remote}
+	key := c.key()
+	key.Variant = e.newVariant()
+	if spilledRowBytes > 0 {
+		s.row = &spill.Row{Chunks: c.spilled, Slabs: s.slabs, Key: key, Bytes: spilledRowBytes, Shallow: shallow}
+	}
+	return &tiled{env: e, grid: s.slabs.Grid, key: key, perEntry: s.perEntry, loader: s, remote: c.remote}
 }
 
-func (s *slabbed) spills() bool { return s.env.Spill.Limit() >= max(1, s.env.CacheBytes/4) }
-
 func (s *slabbed) Read(ctx context.Context, dst []byte, offset int64) error {
-	if s.spills() {
+	if s.env.Spill.HoldsRows() {
 		if err := s.spilling.Read(ctx, dst, offset); !errors.Is(err, cache.ErrSpillFailed) {
 			return err
 		}
@@ -64,49 +64,32 @@ func (s *slabbed) Read(ctx context.Context, dst []byte, offset int64) error {
 }
 
 func (s *slabbed) Lend(offset, size int64) *schedule.Loan {
-	if s.spills() {
+	if s.env.Spill.HoldsRows() {
 		return s.spilling.Lend(offset, size)
 	}
 	return s.bare.Lend(offset, size)
 }
 
 func (s *slabbed) Prefetch(ctx context.Context, offset, size int64) {
-	if s.spills() {
+	if s.env.Spill.HoldsRows() {
 		s.spilling.Prefetch(ctx, offset, size)
 	}
 }
 
 func (s *slabbed) AheadCost(ctx context.Context) schedule.AheadCost { return s.spilling.AheadCost(ctx) }
 
-// band is the slabs of a chunk that are spilled together: all, unless the row exceeds the spill too.
-type band struct {
-	key      cache.Key
-	from, to int64 // in the chunk
-}
-
-func (s *slabLoader) bandOf(chunk, slab int64) band {
-	perChunk := s.slabs.PerChunk()
-	limit := s.chunks.env.Spill.Limit()
-	perBand := max(1, int64(min(1, float64(limit)/float64(s.rowBytes)*0.9)*float64(perChunk)))
-	if perBand >= perChunk || s.rowBytes == s.chunks.size && s.rowBytes < limit {
-		return band{s.chunks.spillKey(chunk), 0, s.chunks.size}
-	}
-	key, first := s.key, slab-slab%perBand
-	key.Index = chunk*perChunk + first
-	return band{key, s.slabs.Offset(first), s.slabs.Offset(first + perBand)}
-}
-
 // slabJob is one slab to load.
 type slabJob struct {
 	job
 	slab   int64
-	band   band
+	band   spill.Band
 	stream *decode.Stream // nil if the chunk is decoded in memory
 }
 
 func (s *slabLoader) Prepare(ctx context.Context, entry int64, parts cache.Parts) (schedule.Load, error) {
 	c := s.chunks
-	load, jobs := schedule.Load{Gate: c.env.Local, Traits: cache.Traits{Cheap: s.rowBytes > 0 && !c.readTwice}}, make([]slabJob, s.perEntry)
+	load := schedule.Load{Gate: c.env.Local, Traits: cache.Traits{Cheap: s.row != nil && !c.readTwice}}
+	jobs := make([]slabJob, s.perEntry)
 	for part := range parts.All() {
 		j := &jobs[part]
 		j.number, j.slab = s.slabs.Split(entry*s.perEntry + int64(part))
@@ -115,16 +98,14 @@ func (s *slabLoader) Prepare(ctx context.Context, entry int64, parts cache.Parts
 			return schedule.Load{}, c.inChunk(j.number, err)
 		}
 		j.Chunk = located[0]
+		if s.row != nil {
+			s.chooseBand(j)
+		}
 		workingBytes := c.size + c.workingBytes(j.Size)
-		if s.rowBytes > 0 {
-			j.band = s.bandOf(j.number, j.slab)
+		if j.stream != nil {
+			workingBytes = streamBytes
 		}
-		if j.band.to-j.band.from == c.size && !c.decodesInMemory(j.Size) {
-			if j.stream = c.pipeline.Stream(c.mask(j.number, j.Chunk)); j.stream != nil {
-				j.band.key.Variant, workingBytes = expandedChunks, streamBytes
-			}
-		}
-		if j.Size > 0 && (s.rowBytes == 0 || !c.env.Spill.Has(j.band.key)) {
+		if j.Size > 0 && (s.row == nil || !j.band.IsSpilled()) {
 			load.Gate, load.Bytes = c.gateFor(j.number, j.Chunk), workingBytes
 		}
 	}
@@ -140,29 +121,32 @@ func (s *slabLoader) Prepare(ctx context.Context, entry int64, parts cache.Parts
 	return load, nil
 }
 
+// chooseBand also decides whether the chunk is streamed.
+func (s *slabLoader) chooseBand(j *slabJob) {
+	c := s.chunks
+	j.band = s.row.BandOf(j.number, j.slab)
+	if !j.band.IsWholeChunk() || c.decodesInMemory(j.Size) {
+		return
+	}
+	j.stream = c.pipeline.Stream(c.mask(j.number, j.Chunk))
+	if j.stream != nil {
+		j.band = j.band.InVariant(expandedChunks)
+	}
+}
+
 func (s *slabLoader) loadSlab(ctx context.Context, j slabJob, dst []byte) error {
 	c, start := s.chunks, s.slabs.Offset(j.slab)
 	dst = dst[:s.slabs.Offset(j.slab+1)-start]
-	if c.remote && j.band.to-j.band.from == c.size {
-		c.env.Spill.ExpectAgain(j.band.key)
-	}
 	switch {
 	case j.Size == 0 && j.Problem == nil:
 		fillWith(dst, c.fill, start)
 		return nil
-	case s.rowBytes == 0:
+	case s.row == nil:
 		return c.withDecoded(ctx, j.job, func(chunk []byte) { copy(dst, chunk[start:]) })
 	case j.stream != nil:
-		return c.readStreamed(ctx, j, dst, start, !s.shallow)
-	case s.shallow && c.fromSpill(dst, j.number, start):
-		return nil
+		return c.readStreamed(ctx, j, dst, start)
 	}
-	return c.env.Spill.Read(ctx, j.band.key, dst, start-j.band.from, func(keep func([]byte)) error {
-		if c.env.Spill.Limit() == 0 {
-			return cache.ErrSpillFailed
-		}
-		return c.withDecoded(ctx, j.job, func(chunk []byte) { keep(chunk[j.band.from:j.band.to]) })
-	})
+	return j.band.Read(ctx, dst, start, func(use func(chunk []byte)) error { return c.withDecoded(ctx, j.job, use) })
 }
 
 func (c *Chunked) withDecoded(ctx context.Context, j job, use func(chunk []byte)) error {

@@ -2,7 +2,6 @@ package layout
 
 import (
 	"context"
-	"errors"
 	"io"
 
 	"h5fuse/cache"
@@ -12,24 +11,19 @@ import (
 // streamBytes is about what a decode.Stream takes, with a usual window of zstd.
 const streamBytes = 16 << 20
 
-// readStreamed fills dst from an offset in a chunk that is too large to decode in memory. Reads that use it
-// up bring its end in the spill nearer.
-func (c *Chunked) readStreamed(ctx context.Context, j slabJob, dst []byte, offset int64, usesUp bool) error {
-	block, absent, err := c.env.Spill.Obtain(ctx, j.band.key)
-	if err != nil {
-		return err
-	}
-	if usesUp {
-		defer block.Release(offset, len(dst))
-	} else {
-		defer block.Release(0, 0)
-	}
-	if absent {
+// readStreamed fills dst from an offset in a chunk that is too large to decode in memory.
+func (c *Chunked) readStreamed(ctx context.Context, j slabJob, dst []byte, offset int64) error {
+	expand := func(block *cache.Block) error {
 		if err := c.expand(ctx, j, block); err != nil {
 			return c.inChunk(j.number, err)
 		}
+		return nil
 	}
-	return c.env.Swapped(expanded{stream: j.stream, block: block}, c.elementBytes, c.swap).Read(c.env.Scratch.Exempt(ctx), dst, offset)
+	read := func(block *cache.Block) error {
+		chunk := c.env.Swapped(expanded{stream: j.stream, block: block}, c.elementBytes, c.swap)
+		return chunk.Read(c.env.Scratch.Exempt(ctx), dst, offset)
+	}
+	return j.band.ReadExpanded(ctx, offset, len(dst), expand, read)
 }
 
 // checkStreamed reports whether it could judge a chunk that is too large to decode in memory.
@@ -45,12 +39,8 @@ func (c *Chunked) checkStreamed(ctx context.Context, number int64) (judged bool,
 	if j.stream == nil {
 		return false, nil
 	}
-	block, _, err := c.env.Spill.Obtain(ctx, cache.Key{Variant: c.env.newVariant()})
-	if err == nil {
-		err = c.expand(ctx, j, block)
-		block.Release(0, int(block.Size()))
-	}
-	return !errors.Is(err, cache.ErrSpillFailed), err
+	unused := cache.Key{Variant: c.env.newVariant()}
+	return c.env.Spill.TryExpanding(ctx, unused, func(block *cache.Block) error { return c.expand(ctx, j, block) })
 }
 
 func (c *Chunked) expand(ctx context.Context, j slabJob, block *cache.Block) error {

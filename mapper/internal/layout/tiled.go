@@ -6,6 +6,7 @@ import (
 	"h5fuse/cache"
 	"h5fuse/mapper/internal/geometry"
 	"h5fuse/mapper/internal/schedule"
+	"h5fuse/mapper/internal/spill"
 )
 
 const (
@@ -28,8 +29,8 @@ type tiled struct {
 	perEntry int64
 	loader   schedule.Loader
 	remote   bool
-	// chunks, unless nil, are the cells, and may be in the spill.
-	chunks *Chunked
+	// spilled, unless nil, may serve pieces of cells past the cache.
+	spilled *spill.Cells
 	// awaits, unless nil, says whether a loan may wait for an entry that is missing.
 	awaits func(missing schedule.Request) bool
 }
@@ -76,7 +77,7 @@ func (t *tiled) Read(ctx context.Context, dst []byte, offset int64) error {
 	return t.grid.EachPlan(offset, int64(len(dst)), func(p *geometry.Plan, skipped int64) error {
 		fetch := t.env.NewFetch()
 		t.eachEntry(p, func(request schedule.Request, pieces []geometry.Piece) {
-			if t.chunks != nil && t.chunks.readBack(ctx, dst[skipped:], request, p, pieces) {
+			if t.spilled != nil && t.spilled.ReadPieces(ctx, dst[skipped:], request.Key.Index, p, pieces, t.env.readPiece) {
 				return
 			}
 			fetch.Get(ctx, request, func(entry []byte) (size int) {
