@@ -37,9 +37,11 @@ func TestAScanOfCheapEntriesLeavesMostOfTheCacheUntouched(t *testing.T) {
 func TestWhatFitsAndIsScannedAgainIsKept(t *testing.T) {
 	c := New(128 * mib)
 	defer c.Close()
-	for pass, most := range []int{100, 100, 0} {
-		if loads, absence := scanEntries(t, c, 100, Traits{Cheap: true}); loads > most || absence != 0 {
-			t.Errorf("pass %d loaded %d entries, absent for %d bytes", pass, loads, absence)
+	// The first pass leaves the allowance, and the entry that it read last. The second shows that more is wanted.
+	const left = firstAllowance/mib + 1
+	for pass, want := range []int{100, 100 - left, 0} {
+		if loads, absence := scanEntries(t, c, 100, Traits{Cheap: true}); loads != want || absence != 0 {
+			t.Errorf("pass %d loaded %d entries, absent for %d bytes; want %d", pass, loads, absence, want)
 		}
 	}
 }
