@@ -20,13 +20,15 @@ type fixture struct {
 	*hdf5test.File
 	t      *testing.T
 	engine *Engine
+	// afterRead runs between the reads of a scan.
+	afterRead func()
 }
 
 func newFixture(t *testing.T, cacheBytes, spillBytes int64) *fixture {
 	file := hdf5test.NewFile()
 	engine := NewEngine(file.Resolver(), Options{CacheBytes: cacheBytes, Workers: 2, SpillDirs: cache.SpillDirs{Candidates: []string{t.TempDir()}, AllowMemory: true}, SpillBytes: spillBytes, MaxChunkBytes: 1 << 30})
 	t.Cleanup(engine.Close)
-	return &fixture{file, t, engine}
+	return &fixture{File: file, t: t, engine: engine, afterRead: func() {}}
 }
 
 // noise is seeded, and compresses to about half.
@@ -74,6 +76,7 @@ func (f *fixture) scan(stream *Stream, want []byte) {
 			f.t.Fatal(err)
 		}
 		offset += int64(len(part))
+		f.afterRead()
 	}
 	if !bytes.Equal(got, want) {
 		f.t.Fatalf("the %d bytes read differ from the %d written", len(got), len(want))
