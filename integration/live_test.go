@@ -88,7 +88,10 @@ func TestNoFollowedFrameIsWrongOrFill(t *testing.T) {
 				readers.Go(func() { tail(t, file, rand.New(rand.NewPCG(uint64(i), 12)), &finals[i]) })
 			}
 			if c.killed {
-				eventually(func() bool { return stat(t, m.path(c.names[0])).Size() > 200*liveFrameBytes })
+				hasGrown := func() bool { return stat(t, m.path(c.names[0])).Size() > 200*liveFrameBytes }
+				if !eventually(hasGrown) {
+					t.Error("the mount never showed 200 frames")
+				}
 				w.kill()
 			} else if err := w.process.Wait(); err != nil {
 				t.Errorf("the writer failed: %v\n%s", err, &w.stderr)
