@@ -159,7 +159,14 @@ for name in "big", "g/padded", "g/flags", "g/one", "g/none", "g/z":
 with os.scandir(sys.argv[2] + "/.zarr/vast") as names:
     print([next(names).name for _ in range(4)], store["vast"][-1, -1], store["big"].chunks, store["g/words"][:].tolist(), "g/ragged" in store)
 `, source, m.root), "['.zarray', '.zattrs', '0.0', '0.1'] 3.0 (2, 500, 700) ['é', '', 'x\\ny'] False\n")
-	m.wantDecodes(72, 120) // read-ahead may repeat a few; chunks that straddled the file's would double it
+
+	// The client above reads in parallel, so its count varies. With a small cache and this order,
+	// Zarr chunks that straddled those of the file would decode some twice.
+	m = s.mount(source, "--direct-io", "--cache", "12M", "--spill", "0")
+	for _, row := range []string{"0", "2", "4", "1", "5", "3"} {
+		m.read(".zarr/big/" + row + ".0.0")
+	}
+	m.wantDecodes(72, 72)
 }
 
 func TestDaskReducesAVirtualBitshuffleDatasetThroughZarr(t *testing.T) {

@@ -154,19 +154,26 @@ func TestTextAndCSVAreTheSameFromCatAndAMount(t *testing.T) {
 func TestAQueryDecodesOnlyItsColumnsAndRowGroups(t *testing.T) {
 	t.Parallel()
 	python, s := daskPython(t), newSandbox(t)
-	m := s.mount(s.fixture(`
+	source := s.fixture(`
 f = create()
 for i in range(6):
     f.create_dataset(f"g/c{i}", data=(np.arange(4 << 20) + i).astype("u2"), chunks=(1 << 17,), compression=1)
 f.create_dataset("vast", (10**9,), [("a", "i4"), ("b", "f8")], chunks=(1 << 16,))
-`))
-	wantOutput(t, s.output(python, "-c", `
-import sys, duckdb, pyarrow.parquet as pq
+`)
+	// Each query has its own mount, without the kernel's read-ahead. A column has 32 chunks, in 4 row groups.
+	const lastPage = 2 // chunks, which a client may read along with the footer
+	query := func(script, want string) *mount {
+		m := s.mount(source, "--direct-io")
+		wantOutput(t, s.output(python, "-c", "import sys, duckdb, pyarrow.parquet as pq\n"+script, m.root), want)
+		return m
+	}
+	query(`
 vast = pq.ParquetFile(sys.argv[1] + "/vast.parquet")
-print(vast.metadata.num_rows, vast.read_row_group(vast.num_row_groups - 1)["b"][-1])
-print(pq.ParquetFile(sys.argv[1] + "/g.parquet").read_row_group(3, ["c1"])["c1"][0])
-print(duckdb.sql(f"select sum(c4) from '{sys.argv[1]}/g.parquet'").fetchone()[0])`, m.root), "1000000000 0.0\n1\n137436856320\n")
-	m.wantDecodes(8+32, 96) // of 192
+print(vast.metadata.num_rows, vast.read_row_group(vast.num_row_groups - 1)["b"][-1])`, "1000000000 0.0\n")
+	rowGroup := query(`print(pq.ParquetFile(sys.argv[1] + "/g.parquet").read_row_group(3, ["c1"])["c1"][0])`, "1\n")
+	rowGroup.wantDecodes(8, 8+lastPage)
+	column := query(`print(duckdb.sql(f"select sum(c4) from '{sys.argv[1]}/g.parquet'").fetchone()[0])`, "137436856320\n")
+	column.wantDecodes(32, 32+lastPage)
 }
 
 func TestTablesOfARemoteFile(t *testing.T) {
