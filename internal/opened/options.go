@@ -43,7 +43,7 @@ func Defaults() Options {
 			CacheBytes: int64(cacheBytes), Workers: runtime.GOMAXPROCS(0), MaxChunkBytes: 2 << 30, SpillBytes: 64 << 30,
 			SpillDirs: cache.SpillDirs{Candidates: []string{cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), "/var/tmp"}}, // /tmp is often memory
 		},
-		Remote:  remote.Options{Timeout: 30 * time.Second, MaxRequests: 128},
+		Remote:  remote.Options{Timeout: 30 * time.Second, MaxRequests: remote.DefaultMaxRequests},
 		Report:  func(string, error) {},
 		Explain: error.Error,
 	}
