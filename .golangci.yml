@@ -114,9 +114,15 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/buffer$, h5fuse/internal/descriptor$, h5fuse/internal/mountpoint$, h5fuse/internal/source$, h5fuse/internal/text$, h5fuse/internal/tree$, h5fuse/internal/view$]
           deny:
             - { pkg: h5fuse, desc: "fs sees only nodes" }
+        modeltest:
+          files: ["${base-path}/internal/modeltest/**"]
+          list-mode: lax
+          deny:
+            - { pkg: h5fuse, desc: "the plain model shares no code with what it judges" }
         integration:
           files: ["${base-path}/integration/**"]
           list-mode: lax
+          allow: [h5fuse/internal/modeltest$]
           deny:
             - { pkg: h5fuse, desc: "integration tests see only the binary" }
         fuse:
