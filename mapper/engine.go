@@ -88,6 +88,16 @@ func (e *Engine) Compute(ctx context.Context, blocks Blocks) (*Stream, error) {
 	return (&Dataset{engine: e, store: e.env.Computed(blocks), size: blocks.Start(blocks.Count)}).Stream(ctx)
 }
 
+// Render runs work that takes so much memory, once the budget for the blocks of Compute has room for it.
+// The work may read datasets, but no stream of Compute.
+func (e *Engine) Render(ctx context.Context, workingBytes int64, work func() error) error {
+	if err := e.env.Rendering.Enter(ctx, schedule.Demanded, workingBytes); err != nil {
+		return err
+	}
+	defer e.env.Rendering.Leave(workingBytes)
+	return work()
+}
+
 // Workers is the number of chunks that are decoded at once.
 func (e *Engine) Workers() int { return e.options.Workers }
 

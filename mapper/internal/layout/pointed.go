@@ -113,16 +113,20 @@ func (x *pointedElements) renderOnce(ctx context.Context, first, count int64, fo
 	return rendered, sizes, nil
 }
 
-// gather checks elements that are in the order of their collections, and unless dst is nil renders them.
-func (x *pointedElements) gather(ctx context.Context, dst []byte, elements []placed) (err error) {
-	heap := hdf5.HeapReader{LengthBytes: x.heap.LengthBytes, Read: func(dst []byte, address uint64) error {
+func (x *pointedElements) heapReader(ctx context.Context) *hdf5.HeapReader {
+	return &hdf5.HeapReader{LengthBytes: x.heap.LengthBytes, Read: func(dst []byte, address uint64) error {
 		return cmp.Or(ctx.Err(), x.file.ReadMetadata(ctx, dst, x.heap.Base+int64(address)))
 	}}
+}
+
+// gather checks elements that are in the order of their collections, and unless dst is nil renders them.
+func (x *pointedElements) gather(ctx context.Context, dst []byte, elements []placed) (err error) {
+	heap := x.heapReader(ctx)
 	var collection, spare hdf5.Collection
 	var address uint64
 	for _, element := range elements {
 		if element.Address != address {
-			if collection, err = x.collection(ctx, &heap, &spare, element.Address); err != nil {
+			if collection, err = x.collection(ctx, heap, &spare, element.Address); err != nil {
 				return err
 			}
 			address = element.Address

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/task"
 	"h5fuse/mapper/internal/geometry"
 	"h5fuse/mapper/internal/schedule"
 )
@@ -167,17 +169,36 @@ func (e *Env) readBlocks(ctx context.Context, dst []byte, offset int64, eachBloc
 
 // Read implements Store.
 func (v *Variable) Read(ctx context.Context, dst []byte, offset int64) error {
-	return v.env.readBlocks(ctx, dst, offset, v.eachBlock)
+	var long task.Fan
+	err := v.env.readBlocks(ctx, dst, offset, func(offset, size int64, use func(schedule.Request, int64)) {
+		v.eachBlock(offset, size, func(request schedule.Request, start int64) {
+			if !v.isLong(request) {
+				use(request, start)
+				return
+			}
+			from, to := max(offset, start), min(offset+size, start+int64(request.Size))
+			long.Go(func() error { return v.readLong(ctx, request, dst[from-offset:to-offset], from-start) })
+		})
+	})
+	return cmp.Or(long.Wait(), err)
 }
 
 // Prefetch implements Store.
 func (v *Variable) Prefetch(ctx context.Context, offset, size int64) {
-	v.eachBlock(offset, size, func(request schedule.Request, _ int64) { v.env.Prefetch(ctx, request) })
+	v.eachBlock(offset, size, func(request schedule.Request, _ int64) {
+		if !v.isLong(request) {
+			v.env.Prefetch(ctx, request)
+		}
+	})
 }
 
 // AheadCost implements Store.
 func (v *Variable) AheadCost(context.Context) schedule.AheadCost {
-	return schedule.AheadCost{Row: geometry.Row{OutBytes: max(blockBytes, v.longest), CachedBytes: max(blockBytes, v.longest)}}
+	largest := max(blockBytes, v.longest)
+	if v.swap.Identity() {
+		largest = min(largest, longElementBytes)
+	}
+	return schedule.AheadCost{Row: geometry.Row{OutBytes: largest, CachedBytes: largest}}
 }
 
 // Prepare implements schedule.Loader.
