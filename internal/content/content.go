@@ -2,7 +2,6 @@
 package content
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -27,13 +26,16 @@ type Content interface {
 	Close() error
 }
 
+// Literal is a file of some bytes.
+func Literal(data []byte) Content { return Computed(Bytes(data)) }
+
+// Computed is content that has no holes and lends nothing. Closing it closes the sources that it reads.
+func Computed(section Section, sources ...Content) Content { return computed{section, sources} }
+
 type computed struct {
 	Section
 	sources []Content
 }
-
-// Computed is content that has no holes and lends nothing. Closing it closes the sources that it reads.
-func Computed(section Section, sources ...Content) Content { return computed{section, sources} }
 
 func (computed) Borrow(int64, int64) *mapper.Loan { return nil }
 
@@ -47,35 +49,57 @@ func (c computed) Seek(_ context.Context, offset int64, data bool) (int64, error
 	return SeekDense(c.Size(), offset, data)
 }
 
-// SeekDense is Content.Seek where there are no holes.
-func SeekDense(size, offset int64, data bool) (int64, error) {
-	if offset < 0 || offset >= size {
-		return 0, io.EOF
-	} else if data {
-		return offset, nil
-	}
-	return size, nil
-}
-
-func (c computed) Close() (err error) {
+func (c computed) Close() error {
+	var err error
 	for _, source := range c.sources {
 		err = errors.Join(err, source.Close())
 	}
 	return err
 }
 
-type prefixed struct {
-	Content
-	raw Content
+// SeekDense is Content.Seek where there are no holes.
+func SeekDense(size, offset int64, data bool) (int64, error) {
+	if offset < 0 || offset >= size {
+		return 0, io.EOF
+	}
+	if data {
+		return offset, nil
+	}
+	return size, nil
 }
 
 // Prefixed is a header, and then raw bytes at the raw file's speed.
 func Prefixed(header Section, raw Content) Content {
-	return prefixed{Computed(Concat{header, raw}, raw), raw}
+	return prefixed{Computed(Concat(header, raw), raw), raw, header.Size()}
+}
+
+type prefixed struct {
+	Content
+	raw         Content
+	headerBytes int64
 }
 
 func (p prefixed) Borrow(offset, size int64) *mapper.Loan {
-	return p.raw.Borrow(offset-(p.Size()-p.raw.Size()), size)
+	if offset < p.headerBytes {
+		return nil
+	}
+	return p.raw.Borrow(offset-p.headerBytes, size)
+}
+
+// Closing is content that has more to close.
+func Closing(c Content, more ...io.Closer) Content { return closing{c, more} }
+
+type closing struct {
+	Content
+	more []io.Closer
+}
+
+func (c closing) Close() error {
+	err := c.Content.Close()
+	for _, closer := range c.more {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
 }
 
 // Opener opens content.
@@ -83,21 +107,23 @@ type Opener = func(context.Context) (Content, error)
 
 // WithHeader opens raw bytes, and puts a header before them.
 func WithHeader(header Section, open Opener) Opener {
-	return Derived(open, func(_ context.Context, raw Content) (Content, error) { return Prefixed(header, raw), nil })
+	return Derived(open, func(_ context.Context, raw Content) (Content, error) {
+		return Prefixed(header, raw), nil
+	})
 }
 
-// Derived opens content that is made from the raw bytes, and closes them.
+// Derived opens content that is made from raw bytes. If derive fails, it closes them.
 func Derived(open Opener, derive func(ctx context.Context, raw Content) (Content, error)) Opener {
 	return func(ctx context.Context) (Content, error) {
 		raw, err := open(ctx)
 		if err != nil {
 			return nil, err
 		}
-		content, err := derive(ctx, raw)
+		derived, err := derive(ctx, raw)
 		if err != nil {
 			return nil, errors.Join(err, raw.Close())
 		}
-		return content, nil
+		return derived, nil
 	}
 }
 
@@ -114,16 +140,3 @@ type readerAt struct {
 func (r readerAt) ReadAt(dst []byte, offset int64) (int, error) {
 	return r.section.ReadAt(r.ctx, dst, offset)
 }
-
-// Literal is a file of some bytes.
-func Literal(data []byte) Content { return Computed(Bytes(data)) }
-
-// Closing is content that has more to close.
-func Closing(c Content, more io.Closer) Content { return closing{c, more} }
-
-type closing struct {
-	Content
-	more io.Closer
-}
-
-func (c closing) Close() error { return cmp.Or(c.Content.Close(), c.more.Close()) }

@@ -7,7 +7,8 @@ import (
 	"h5fuse/internal/dtype"
 )
 
-// Dataset is an array that can be read.
+// Dataset is an array that can be read. Its dynamic type must be comparable: columns whose datasets
+// are equal share what they read.
 type Dataset interface {
 	// Shape is nil for a null dataset, and empty for a scalar.
 	Shape() []int64

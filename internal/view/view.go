@@ -48,12 +48,13 @@ type File struct {
 
 // Of returns a fault.Absent if a view makes no sense for a subject, and leaves all other work for when it is opened.
 func (f *Format) Of(ctx context.Context, s Subject) (File, error) {
-	switch {
-	case f.TakesGroups:
+	if f.TakesGroups {
 		return f.New(ctx, s)
-	case s.Dataset == nil:
+	}
+	if s.Dataset == nil {
 		return File{}, fault.Absent("only a dataset has a .%s view", f.Suffix)
-	case s.Shape() == nil:
+	}
+	if s.Shape() == nil {
 		return File{}, errNull
 	}
 	return f.New(ctx, s)

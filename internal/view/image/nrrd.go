@@ -31,22 +31,31 @@ func newNRRD(_ context.Context, s view.Subject) (view.File, error) {
 	if unnameable.MatchString(rawName) {
 		return view.File{}, fault.Absent("a NRRD header cannot name a file with control characters or %%d in its name")
 	}
-	typeName, endian := fmt.Sprintf("int%d", 8*n.size), "little"
-	switch {
-	case n.kind == 'u':
-		typeName = "u" + typeName
-	case n.kind == 'f' && n.size == 4:
-		typeName = "float"
-	case n.kind == 'f':
-		typeName = "double"
-	}
-	if n.order == binary.BigEndian {
-		endian = "big"
-	}
-	header := fmt.Appendf(nil, "NRRD0004\ntype: %s\ndimension: %d\nsizes:", typeName, len(n.shape))
+	header := nrrdHeader(n, rawName)
+	open := func(context.Context) (content.Content, error) { return content.Literal(header), nil }
+	return view.File{Size: int64(len(header)), Open: open}, nil
+}
+
+func nrrdHeader(n numeric, rawName string) []byte {
+	header := fmt.Appendf(nil, "NRRD0004\ntype: %s\ndimension: %d\nsizes:", nrrdType(n), len(n.shape))
 	for _, length := range slices.Backward(n.shape) { // the fastest axis first
 		header = fmt.Appendf(header, " %d", length)
 	}
-	header = fmt.Appendf(header, "\nendian: %s\nencoding: raw\ndata file: ./%s\n", endian, rawName)
-	return view.File{Size: int64(len(header)), Open: func(context.Context) (content.Content, error) { return content.Computed(content.Bytes(header)), nil }}, nil
+	endian := "little"
+	if n.order == binary.BigEndian {
+		endian = "big"
+	}
+	return fmt.Appendf(header, "\nendian: %s\nencoding: raw\ndata file: ./%s\n", endian, rawName)
+}
+
+func nrrdType(n numeric) string {
+	switch {
+	case n.kind == 'i':
+		return fmt.Sprintf("int%d", 8*n.size)
+	case n.kind == 'u':
+		return fmt.Sprintf("uint%d", 8*n.size)
+	case n.size == 4:
+		return "float"
+	}
+	return "double"
 }

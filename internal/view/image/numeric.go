@@ -31,18 +31,21 @@ func newNumeric(shape []int64, t *dtype.Type, minRank, maxRank int, more ...stri
 	if element.Class == dtype.Bool {
 		code = "|u1"
 	}
-	n := numeric{slices.Concat(shape, dims), code[1], int64(element.Size), binary.LittleEndian}
+	n := numeric{shape: slices.Concat(shape, dims), kind: code[1], size: int64(element.Size), order: binary.LittleEndian}
 	if code[0] == '>' {
 		n.order = binary.BigEndian
 	}
-	switch {
-	case n.kind != 'i' && n.kind != 'u' && code[1:] != "f4" && code[1:] != "f8" && !slices.Contains(more, code[1:]):
+	isInteger := n.kind == 'i' || n.kind == 'u'
+	if !isInteger && !slices.Contains(append(more, "f4", "f8"), code[1:]) {
 		return n, fault.Absent("the format has no type for elements of %s", t.NumPy())
-	case minRank == maxRank && len(n.shape) != minRank:
+	}
+	if minRank == maxRank && len(n.shape) != minRank {
 		return n, fault.Absent("the format takes %d axes, and the shape is %s; pick a slice", minRank, dtype.Tuple(n.shape))
-	case len(n.shape) < minRank || len(n.shape) > maxRank:
+	}
+	if len(n.shape) < minRank || len(n.shape) > maxRank {
 		return n, fault.Absent("the format takes %d to %d axes, and the shape is %s", minRank, maxRank, dtype.Tuple(n.shape))
-	case slices.Contains(n.shape, 0):
+	}
+	if slices.Contains(n.shape, 0) {
 		return n, fault.Absent("the format cannot hold the empty shape %s", dtype.Tuple(n.shape))
 	}
 	return n, nil
@@ -61,7 +64,8 @@ func (n numeric) value(element []byte) float64 {
 	default:
 		bits = n.order.Uint64(element)
 	}
-	switch unused := 64 - 8*n.size; {
+	unused := 64 - 8*n.size
+	switch {
 	case n.kind == 'u':
 		return float64(bits)
 	case n.kind == 'i':

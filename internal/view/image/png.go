@@ -1,199 +1,185 @@
 package image
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/adler32"
 	"hash/crc32"
-	"math"
 	"slices"
 
 	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/table"
 	"h5fuse/internal/view"
+	"h5fuse/mapper"
 )
-
-const (
-	// maxPreviewSide is the most pixels along a side of a preview. A longer array is thinned.
-	maxPreviewSide = 8192
-	// stretchSamples values, spread evenly, choose the contrast.
-	stretchSamples = 1 << 18
-	// clippedShare of the values at each end become black or white.
-	clippedShare = 0.005
-)
-
-// preview is a grey PNG of a 2-D array, or one in colour of bytes with a third axis. Its rows are stored without compression, one to a PNG
-// chunk, so that its size and the place of each row follow from the shape alone.
-type preview struct {
-	numeric
-	of    table.Dataset
-	fills []float64
-}
 
 // PNG is a preview.
 var PNG = view.Format{Suffix: "png", New: newPNG}
 
-func newPNG(_ context.Context, s view.Subject) (_ view.File, err error) {
-	d := s.Dataset
-	if shape := d.Shape(); len(shape) >= 2 && max(shape[0], shape[1]) > maxPreviewSide {
-		step := (max(shape[0], shape[1]) + maxPreviewSide - 1) / maxPreviewSide
-		if d, err = d.Sliced(fmt.Sprintf("::%d,::%d", step, step)); err != nil {
-			return view.File{}, err
-		}
+const (
+	// maxPreviewSide is the most pixels along a side of a preview. A longer array is thinned.
+	maxPreviewSide = 8192
+
+	pngSignature     = "\x89PNG\r\n\x1a\n"
+	pngChunkOverhead = 12
+	// storedBlockHeader starts a deflate block that is not compressed.
+	storedBlockHeader = 5
+)
+
+// colourTypes are PNG's, by the number of channels.
+var colourTypes = map[int64]byte{1: 0, 3: 2, 4: 6}
+
+// preview is a grey PNG of an array of two axes, or one in colour of bytes with a third. Its rows are
+// stored without compression, one to a PNG chunk, so that its size and the place of each row follow
+// from the shape alone.
+type preview struct {
+	numeric
+	dataset  table.Dataset
+	engine   *mapper.Engine
+	channels int64
+}
+
+func newPNG(_ context.Context, s view.Subject) (view.File, error) {
+	dataset, err := thinned(s.Dataset)
+	if err != nil {
+		return view.File{}, err
 	}
-	n, err := newNumeric(d.Shape(), d.ElementType(), 3, 3)
-	if element, _ := d.ElementType().Element(); err != nil || element.Code() != "|u1" || n.shape[2] != 3 && n.shape[2] != 4 {
-		n, err = newNumeric(d.Shape(), d.ElementType(), 2, 2, "f2")
+	p := &preview{dataset: dataset, engine: s.Engine, channels: 1}
+	if colour, ok := asColour(dataset); ok {
+		p.numeric = colour
+		p.channels = colour.shape[2]
+	} else {
+		p.numeric, err = newNumeric(dataset.Shape(), dataset.ElementType(), 2, 2, "f2")
 	}
 	if err != nil {
 		return view.File{}, err
-	} else if slices.Max(n.shape) > maxPreviewSide {
+	}
+	if slices.Max(p.shape) > maxPreviewSide {
 		return view.File{}, fault.Absent("an element of an array type is too large to preview")
 	}
-	p := preview{numeric: n, of: d}
-	return view.File{Size: p.file(0, nil).Size(), Open: content.Derived(d.Open, p.open)}, nil
+	return view.File{Size: p.file(0, nil).Size(), Open: content.Derived(dataset.Open, p.open)}, nil
 }
 
-// scanlineFunc fills a line, whose first byte stays 0: no filter.
-type scanlineFunc func(ctx context.Context, dst []byte, y int64) error
-
-func (p preview) channels() int64 { return append(slices.Clip(p.shape), 1)[2] }
-
-func (p preview) open(ctx context.Context, raw content.Content) (_ content.Content, err error) {
-	width := p.shape[1] * p.channels()
-	scanline := func(ctx context.Context, dst []byte, y int64) error {
-		return content.ReadFull(ctx, raw, dst[1:], y*width)
+func thinned(d table.Dataset) (table.Dataset, error) {
+	shape := d.Shape()
+	if len(shape) < 2 || max(shape[0], shape[1]) <= maxPreviewSide {
+		return d, nil
 	}
-	if p.channels() == 1 {
-		if scanline, err = p.stretched(ctx, raw); err != nil {
+	step := (max(shape[0], shape[1]) + maxPreviewSide - 1) / maxPreviewSide
+	return d.Sliced(fmt.Sprintf("::%d,::%d", step, step))
+}
+
+func asColour(d table.Dataset) (numeric, bool) {
+	n, err := newNumeric(d.Shape(), d.ElementType(), 3, 3)
+	if err != nil {
+		return numeric{}, false
+	}
+	element, _ := d.ElementType().Element()
+	return n, element.Code() == "|u1" && (n.shape[2] == 3 || n.shape[2] == 4)
+}
+
+// lineBytes counts the byte that names a line's filter, which stays 0 for none.
+func (p *preview) lineBytes() int64 { return 1 + p.shape[1]*p.channels }
+
+// scanlines makes the lines of a preview from raw bytes.
+type scanlines struct {
+	*preview
+	raw      content.Section
+	contrast contrast // of a grey one
+}
+
+func (s *scanlines) newRow() []byte { return make([]byte, s.shape[1]*s.channels*s.size) }
+
+// read takes a buffer from newRow.
+func (s *scanlines) read(ctx context.Context, line, row []byte, y int64) error {
+	if err := content.ReadFull(ctx, s.raw, row, y*int64(len(row))); err != nil {
+		return err
+	}
+	if s.channels > 1 {
+		copy(line[1:], row)
+		return nil
+	}
+	for x := range s.shape[1] {
+		line[1+x] = s.contrast.shade(s.value(row[x*s.size:]))
+	}
+	return nil
+}
+
+func (p *preview) open(ctx context.Context, raw content.Content) (content.Content, error) {
+	lines := &scanlines{preview: p, raw: raw}
+	if p.channels == 1 {
+		fills, err := p.dataset.Fills(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// A file manager opens many previews at once, and each holds its samples.
+		err = p.engine.Render(ctx, 8*sampleCount(p.numeric), func() (err error) {
+			lines.contrast, err = chooseContrast(ctx, p.numeric, raw, fills)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	// The stream ends with a checksum of every pixel, which takes a pass of its own.
-	checksum := adler32.New()
-	for y := range p.shape[0] {
-		line := make([]byte, 1+width)
-		if err := scanline(ctx, line, y); err != nil {
-			return nil, err
-		}
-		checksum.Write(line)
-	}
-	return content.Computed(p.file(checksum.Sum32(), scanline), raw), nil
-}
-
-// stretched reads the array for its contrast.
-func (p preview) stretched(ctx context.Context, raw content.Content) (_ scanlineFunc, err error) {
-	if p.fills, err = p.of.Fills(ctx); err != nil {
+	checksum, err := lines.checksum(ctx)
+	if err != nil {
 		return nil, err
 	}
-	height, width := p.shape[0], p.shape[1]
-	values := make([]float64, 0, min(height*width, stretchSamples+height))
-	row, step := make([]byte, width*p.size), (height*width+stretchSamples-1)/stretchSamples
-	for y := range height {
-		if err := content.ReadFull(ctx, raw, row, y*int64(len(row))); err != nil {
-			return nil, err
+	return content.Computed(p.file(checksum, lines), raw), nil
+}
+
+// checksum ends the zlib stream. It covers every pixel, and so takes a pass of its own.
+func (s *scanlines) checksum(ctx context.Context) (uint32, error) {
+	sum := adler32.New()
+	line, row := make([]byte, s.lineBytes()), s.newRow()
+	for y := range s.shape[0] {
+		if err := s.read(ctx, line, row, y); err != nil {
+			return 0, err
 		}
-		for x := y % step; x < width; x += step {
-			if value := p.value(row[x*p.size:]); p.measurement(value) {
-				values = append(values, value)
-			}
-		}
+		sum.Write(line)
 	}
-	low, high := stretch(values)
-	return func(ctx context.Context, dst []byte, y int64) error {
-		row := make([]byte, width*p.size)
-		if err := content.ReadFull(ctx, raw, row, y*int64(len(row))); err != nil {
+	return sum.Sum32(), nil
+}
+
+func (p *preview) chunkBytes() int64 { return pngChunkOverhead + storedBlockHeader + p.lineBytes() }
+
+func (p *preview) file(checksum uint32, lines *scanlines) content.Section {
+	const bitDepth = 8
+	description := binary.BigEndian.AppendUint32(nil, uint32(p.shape[1]))
+	description = binary.BigEndian.AppendUint32(description, uint32(p.shape[0]))
+	description = append(description, bitDepth, colourTypes[p.channels], 0, 0, 0)
+	zlibHeader := []byte{0x78, 0x01}
+	head := appendChunk([]byte(pngSignature), "IHDR", description)
+	head = appendChunk(head, "IDAT", zlibHeader)
+
+	emptyLastBlock := []byte{1, 0, 0, 0xff, 0xff}
+	tail := appendChunk(nil, "IDAT", binary.BigEndian.AppendUint32(emptyLastBlock, checksum))
+	tail = appendChunk(tail, "IEND", nil)
+
+	rows := content.Records(p.chunkBytes(), p.shape[0], lines.fillChunks)
+	return content.Concat(content.Bytes(head), rows, content.Bytes(tail))
+}
+
+func (s *scanlines) fillChunks(ctx context.Context, dst []byte, y int64) error {
+	block, row := make([]byte, storedBlockHeader+s.lineBytes()), s.newRow()
+	binary.LittleEndian.PutUint16(block[1:], uint16(s.lineBytes()))
+	binary.LittleEndian.PutUint16(block[3:], ^uint16(s.lineBytes()))
+	for chunk := range slices.Chunk(dst, int(s.chunkBytes())) {
+		if err := s.read(ctx, block[storedBlockHeader:], row, y); err != nil {
 			return err
 		}
-		for x := range width {
-			value := p.value(row[x*p.size:])
-			if level := (value/2 - low/2) / (high/2 - low/2); level > 0 && !slices.Contains(p.fills, value) {
-				dst[1+x] = byte(min(level, 1)*255 + 0.5)
-			}
-		}
-		return nil
-	}, nil
-}
-
-// stretch returns the values that become black and white.
-func stretch(values []float64) (low, high float64) {
-	if len(values) == 0 {
-		return 0, 1
+		appendChunk(chunk[:0], "IDAT", block)
+		y++
 	}
-	slices.Sort(values)
-	values = withoutMarkers(values)
-	clipped := int(clippedShare * float64(len(values)))
-	if low, high = values[clipped], values[len(values)-1-clipped]; low == high {
-		return values[0], values[len(values)-1]
-	}
-	return low, high
-}
-
-// withoutMarkers drops the least and the greatest of sorted values if they lie far from all others.
-// Such a value stands for missing data, however many elements have it.
-func withoutMarkers(values []float64) []float64 {
-	const far = 100
-	least, greatest := values[0], values[len(values)-1]
-	start, _ := slices.BinarySearch(values, math.Nextafter(least, math.Inf(1)))
-	end, _ := slices.BinarySearch(values, greatest)
-	if start >= end {
-		return values
-	}
-	under, over := values[start]-least, greatest-values[end-1]
-	spread := cmp.Or(values[end-1]-values[start], min(under, over))
-	if under <= far*spread {
-		start = 0
-	}
-	if over <= far*spread {
-		end = len(values)
-	}
-	return values[start:end]
-}
-
-// measurement reports whether a value should count towards the contrast. Detectors mark gaps and
-// bad pixels with the two greatest values of an unsigned type.
-func (p preview) measurement(value float64) bool {
-	if slices.Contains(p.fills, value) {
-		return false
-	} else if p.kind == 'u' && p.size > 1 {
-		return value < math.Ldexp(1, 8*int(p.size))-2
-	}
-	return !math.IsNaN(value) && !math.IsInf(value, 0)
-}
-
-func (p preview) file(checksum uint32, scanline scanlineFunc) content.Section {
-	const (
-		chunkOverhead = 12
-		blockHeader   = 5
-	)
-	height, line := p.shape[0], 1+p.shape[1]*p.channels()
-	colourType := map[int64]byte{1: 0, 3: 2, 4: 6}[p.channels()]
-	size := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(p.shape[1])), uint32(height))
-	head := appendChunk([]byte("\x89PNG\r\n\x1a\n"), "IHDR", append(size, 8, colourType, 0, 0, 0))
-	head = appendChunk(head, "IDAT", []byte{0x78, 0x01}) // the zlib header
-	lastBlock := []byte{1, 0, 0, 0xff, 0xff}
-	tail := appendChunk(appendChunk(nil, "IDAT", binary.BigEndian.AppendUint32(lastBlock, checksum)), "IEND", nil)
-	rowBytes := chunkOverhead + blockHeader + line
-	return content.Concat{content.Bytes(head), content.Records(rowBytes, height, func(ctx context.Context, dst []byte, first int64) error {
-		for i := range int64(len(dst)) / rowBytes {
-			block := make([]byte, blockHeader+line)
-			binary.LittleEndian.PutUint16(block[1:], uint16(line))
-			binary.LittleEndian.PutUint16(block[3:], ^uint16(line))
-			if err := scanline(ctx, block[blockHeader:], first+i); err != nil {
-				return err
-			}
-			appendChunk(dst[i*rowBytes:][:0], "IDAT", block)
-		}
-		return nil
-	}), content.Bytes(tail)}
+	return nil
 }
 
 func appendChunk(out []byte, kind string, data []byte) []byte {
 	out = binary.BigEndian.AppendUint32(out, uint32(len(data)))
 	start := len(out)
-	out = append(append(out, kind...), data...)
+	out = append(out, kind...)
+	out = append(out, data...)
 	return binary.BigEndian.AppendUint32(out, crc32.ChecksumIEEE(out[start:]))
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -59,7 +60,7 @@ func newTIFF(ctx context.Context, s view.Subject) (view.File, error) {
 // tiffHeader is what makes raw elements a TIFF file.
 func tiffHeader(n numeric, noData string) (content.Section, error) {
 	rank := len(n.shape)
-	f := tiff{n, 1, n.shape[rank-2], n.shape[rank-1], 4, noData}
+	f := tiff{numeric: n, frames: 1, height: n.shape[rank-2], width: n.shape[rank-1], word: 4, noData: noData}
 	if rank == 3 {
 		f.frames = n.shape[0]
 	}
@@ -69,22 +70,34 @@ func tiffHeader(n numeric, noData string) (content.Section, error) {
 	if f.dataStart()+f.frames*f.frameBytes() > math.MaxUint32 {
 		f.word = 8
 	}
-	header := []byte("II")
+	directories := content.Records(f.directoryBytes(), f.frames, f.fillDirectories)
+	return content.Concat(content.Bytes(f.fileHeader()), content.Bytes(noData), directories), nil
+}
+
+func (f tiff) fileHeader() []byte {
+	const classicMagic, bigMagic = 42, 43
+	header := make([]byte, tiffHeaderBytes)
+	out := append(header[:0], "II"...)
 	if f.order == binary.BigEndian {
-		header = []byte("MM")
+		out = append(header[:0], "MM"...)
 	}
 	if f.word == 4 {
-		header = f.order.AppendUint16(header, 42)
+		out = f.order.AppendUint16(out, classicMagic)
 	} else {
-		header = f.order.AppendUint16(f.order.AppendUint16(f.order.AppendUint16(header, 43), 8), 0)
+		out = f.order.AppendUint16(out, bigMagic)
+		out = f.order.AppendUint16(out, uint16(f.word))
+		out = f.order.AppendUint16(out, 0)
 	}
-	header = append(f.appendWord(header, f.directoryStart(0)), make([]byte, tiffHeaderBytes)...)[:tiffHeaderBytes]
-	return content.Concat{content.Bytes(header), content.Bytes(noData), content.Records(f.directoryBytes(), f.frames, func(_ context.Context, dst []byte, first int64) error {
-		for i := range int64(len(dst)) / f.directoryBytes() {
-			f.appendDirectory(dst[i*f.directoryBytes():][:0], first+i)
-		}
-		return nil
-	})}, nil
+	f.appendWord(out, f.directoryStart(0))
+	return header
+}
+
+func (f tiff) fillDirectories(_ context.Context, dst []byte, frame int64) error {
+	for directory := range slices.Chunk(dst, int(f.directoryBytes())) {
+		f.appendDirectory(directory[:0], frame)
+		frame++
+	}
+	return nil
 }
 
 // These, and the size of a directory, are multiples of 16 so that the frames are aligned.
@@ -106,49 +119,60 @@ func (f tiff) appendWord(out []byte, value int64) []byte {
 	return f.order.AppendUint64(out, uint64(value))
 }
 
+// tiffField has a value that fits in a word, or else the offset of a longer one.
+type tiffField struct {
+	tag, kind    uint16
+	count, value int64
+}
+
 func (f tiff) appendDirectory(out []byte, frame int64) []byte {
 	offsetType := uint16(tiffLong)
 	if f.word == 4 {
 		out = f.order.AppendUint16(out, uint16(f.fields()))
 	} else {
-		out, offsetType = f.appendWord(out, f.fields()), tiffLong8
+		offsetType = tiffLong8
+		out = f.appendWord(out, f.fields())
 	}
-	for _, field := range [tiffFields]struct {
-		tag, kind uint16
-		value     int64
-	}{
-		{256, tiffLong, f.width},
-		{257, tiffLong, f.height},
-		{258, tiffShort, 8 * f.size}, // bits a sample
-		{259, tiffShort, 1},          // no compression
-		{262, tiffShort, 1},          // zero is black
-		{273, offsetType, f.dataStart() + frame*f.frameBytes()},
-		{277, tiffShort, 1},       // samples a pixel
-		{278, tiffLong, f.height}, // rows a strip
-		{279, offsetType, f.frameBytes()},
-		{284, tiffShort, 1}, // one plane
-		{339, tiffShort, sampleFormats[f.kind]},
-	} {
-		out = f.appendWord(f.order.AppendUint16(f.order.AppendUint16(out, field.tag), field.kind), 1)
-		end := len(out) + int(f.word) // a short value stands at the start of its word
-		switch field.kind {
-		case tiffShort:
-			out = f.order.AppendUint16(out, uint16(field.value))
-		case tiffLong:
-			out = f.order.AppendUint32(out, uint32(field.value))
-		default:
-			out = f.appendWord(out, field.value)
-		}
-		out = append(out, make([]byte, end-len(out))...)
+	fields := [tiffFields]tiffField{
+		{256, tiffLong, 1, f.width},
+		{257, tiffLong, 1, f.height},
+		{258, tiffShort, 1, 8 * f.size}, // bits a sample
+		{259, tiffShort, 1, 1},          // no compression
+		{262, tiffShort, 1, 1},          // zero is black
+		{273, offsetType, 1, f.dataStart() + frame*f.frameBytes()},
+		{277, tiffShort, 1, 1},       // samples a pixel
+		{278, tiffLong, 1, f.height}, // rows a strip
+		{279, offsetType, 1, f.frameBytes()},
+		{284, tiffShort, 1, 1}, // one plane
+		{339, tiffShort, 1, sampleFormats[f.kind]},
+	}
+	for _, field := range fields {
+		out = f.appendField(out, field)
 	}
 	if f.noData != "" {
 		const gdalNoData = 42113
-		out = f.appendWord(f.appendWord(f.order.AppendUint16(f.order.AppendUint16(out, gdalNoData), tiffText), noDataBytes), tiffHeaderBytes)
+		out = f.appendField(out, tiffField{gdalNoData, tiffText, noDataBytes, tiffHeaderBytes})
 	}
 	if frame == f.frames-1 {
 		return f.appendWord(out, 0)
 	}
 	return f.appendWord(out, f.directoryStart(frame+1))
+}
+
+func (f tiff) appendField(out []byte, field tiffField) []byte {
+	out = f.order.AppendUint16(out, field.tag)
+	out = f.order.AppendUint16(out, field.kind)
+	out = f.appendWord(out, field.count)
+	end := len(out) + int(f.word) // a short value stands at the start of its word
+	switch field.kind {
+	case tiffShort:
+		out = f.order.AppendUint16(out, uint16(field.value))
+	case tiffLong:
+		out = f.order.AppendUint32(out, uint32(field.value))
+	default:
+		out = f.appendWord(out, field.value)
+	}
+	return append(out, make([]byte, end-len(out))...)
 }
 
 var sampleFormats = map[byte]int64{'u': 1, 'i': 2, 'f': 3, 'c': 6}

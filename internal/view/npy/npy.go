@@ -5,18 +5,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/fault"
+	"h5fuse/internal/table"
 	"h5fuse/internal/view"
 )
 
@@ -24,42 +22,46 @@ import (
 var NPY = view.Format{Suffix: "npy", New: newNPY}
 
 func newNPY(_ context.Context, s view.Subject) (view.File, error) {
-	switch t := s.ElementType(); {
-	case t.Class == dtype.VarString:
-		return view.File{Size: view.UnknownSize, Open: content.Derived(s.Open, func(ctx context.Context, lines content.Content) (content.Content, error) {
-			positions, longest, err := s.OpenOffsets(ctx)
-			if err != nil {
-				return nil, err
-			}
-			section, err := unicodeNPY(s.Shape(), s.Count(), longest, lines, positions)
-			if err != nil {
-				return nil, errors.Join(err, positions.Close())
-			}
-			return content.Computed(section, lines, positions), nil
-		})}, nil
-	case t.Served() != t: // sequences become one array of all their items
-		return view.File{Size: view.UnknownSize, Open: content.Derived(s.Open, func(_ context.Context, items content.Content) (content.Content, error) {
-			header, err := flatNPYHeader([]int64{items.Size() / int64(t.Served().Size)}, t.Served())
-			return content.Prefixed(header, items), err
-		})}, nil
-	case !t.Flat():
+	t := s.ElementType()
+	if t.Class == dtype.VarString {
+		return view.File{Size: view.UnknownSize, Open: openStrings(s.Dataset)}, nil
+	}
+	if t.Served() != t {
+		return view.File{Size: view.UnknownSize, Open: openSequences(s.Dataset)}, nil
+	}
+	if !t.Flat() {
 		return view.File{}, fault.Absent("only a pickle could hold these elements; the raw file has them as JSON Lines")
 	}
-	header, err := flatNPYHeader(s.Shape(), s.ElementType())
+	header, err := flatHeader(s.Shape(), t)
 	if err != nil {
 		return view.File{}, err
 	}
-	return view.File{Size: header.Size() + s.Count()*int64(s.ElementType().Size), Open: content.WithHeader(header, s.Open)}, nil
+	return view.File{Size: header.Size() + s.Count()*int64(t.Size), Open: content.WithHeader(header, s.Open)}, nil
 }
 
-// flatNPYHeader is what makes raw elements of a flat type a NumPy file.
-func flatNPYHeader(shape []int64, t *dtype.Type) (content.Section, error) {
+// openSequences gives one array of all their items.
+func openSequences(d table.Dataset) content.Opener {
+	item := d.ElementType().Served()
+	return content.Derived(d.Open, func(_ context.Context, items content.Content) (content.Content, error) {
+		header, err := flatHeader([]int64{items.Size() / int64(item.Size)}, item)
+		if err != nil {
+			return nil, err
+		}
+		return content.Prefixed(header, items), nil
+	})
+}
+
+// flatHeader is what makes raw elements of a flat type a NumPy file.
+func flatHeader(shape []int64, t *dtype.Type) (content.Section, error) {
 	element, dims := t.Element()
 	description, err := descr(element)
-	return npyHeader(slices.Concat(shape, dims), description), err
+	if err != nil {
+		return nil, err
+	}
+	return newHeader(slices.Concat(shape, dims), description), nil
 }
 
-func npyHeader(shape []int64, description string) content.Section {
+func newHeader(shape []int64, description string) content.Section {
 	const magic, alignment = "\x93NUMPY", 64
 	text := fmt.Sprintf("{'descr': %s, 'fortran_order': False, 'shape': %s}", description, dtype.Tuple(shape))
 	version, lengthBytes := byte(1), 2
@@ -67,8 +69,10 @@ func npyHeader(shape []int64, description string) content.Section {
 		version, lengthBytes = 2, 4
 	}
 	header := append([]byte(magic), version, 0)
-	text += strings.Repeat(" ", alignment-1-(len(header)+lengthBytes+len(text))%alignment) + "\n"
-	header = append(header, binary.LittleEndian.AppendUint32(nil, uint32(len(text)))[:lengthBytes]...)
+	used := len(header) + lengthBytes + len(text)
+	text += strings.Repeat(" ", alignment-1-used%alignment) + "\n"
+	length := binary.LittleEndian.AppendUint32(nil, uint32(len(text)))
+	header = append(header, length[:lengthBytes]...)
 	return content.Bytes(append(header, text...))
 }
 
@@ -77,65 +81,42 @@ func descr(t *dtype.Type) (string, error) {
 	if !t.Structured() {
 		return "'" + t.Code() + "'", nil
 	}
+	members := slices.Clone(t.Members)
+	slices.SortFunc(members, func(a, b dtype.Member) int { return cmp.Compare(a.Offset, b.Offset) })
 	var fields []string
 	end := 0
-	padTo := func(offset int) {
-		if offset > end {
-			fields = append(fields, fmt.Sprintf("('', '|V%d')", offset-end))
-		}
-	}
-	for _, member := range slices.SortedFunc(slices.Values(t.Members), func(a, b dtype.Member) int { return cmp.Compare(a.Offset, b.Offset) }) {
+	for _, member := range members {
 		if member.Offset < end {
 			return "", fault.Absent("a .npy file cannot describe overlapping members")
 		}
-		padTo(member.Offset)
-		element, dims := member.Type.Element()
-		field, err := descr(element)
+		field, err := fieldDescr(member)
 		if err != nil {
 			return "", err
 		}
-		if len(dims) > 0 {
-			field += ", " + dtype.Tuple(dims)
-		}
-		// Python reads every escape that Go writes, and to the same character.
-		fields, end = append(fields, fmt.Sprintf("(%s, %s)", strconv.QuoteToASCII(member.Name), field)), member.Offset+member.Type.Size
+		fields = appendPadding(fields, member.Offset-end)
+		fields = append(fields, field)
+		end = member.Offset + member.Type.Size
 	}
-	padTo(t.Size)
+	fields = appendPadding(fields, t.Size-end)
 	return "[" + strings.Join(fields, ", ") + "]", nil
 }
 
-// maxUnicodeBytes bounds one fixed-width string, which each read of it builds whole.
-const maxUnicodeBytes = 64 << 20
-
-// unicodeNPY is a NumPy file of count strings, as fixed-width Unicode. It takes them from lines, at
-// the positions in offsets; the longest line, with its newline, sets the width.
-func unicodeNPY(shape []int64, count, longest int64, lines, offsets content.Section) (content.Section, error) {
-	width := max(1, longest-1)
-	if 4*width > maxUnicodeBytes || count > math.MaxInt64/8/width {
-		return nil, fmt.Errorf("a string of %d bytes is too long for fixed-width Unicode; use the raw file and .offsets", width)
+func fieldDescr(member dtype.Member) (string, error) {
+	element, dims := member.Type.Element()
+	description, err := descr(element)
+	if err != nil {
+		return "", err
 	}
-	return content.Concat{npyHeader(shape, fmt.Sprintf("'<U%d'", width)), content.Records(4*width, count, func(ctx context.Context, dst []byte, first int64) error {
-		bounds := make([]byte, 8*(int64(len(dst))/(4*width)+1))
-		if err := content.ReadFull(ctx, offsets, bounds, 8*first); err != nil {
-			return err
-		}
-		at := func(i int) int64 { return int64(binary.LittleEndian.Uint64(bounds[8*i:])) }
-		n := len(bounds)/8 - 1
-		text := make([]byte, at(n)-at(0))
-		if err := content.ReadFull(ctx, lines, text, at(0)); err != nil {
-			return err
-		}
-		decoder := unicode.UTF8.NewDecoder() // which replaces bad bytes as Python does
-		for i := range n {
-			valid, err := decoder.Bytes(text[at(i)-at(0) : at(i+1)-at(0)-1])
-			if err != nil {
-				return err
-			}
-			out := dst[int64(i)*4*width:][:0]
-			for _, character := range string(valid) {
-				out = binary.LittleEndian.AppendUint32(out, uint32(character))
-			}
-		}
-		return nil
-	})}, nil
+	if len(dims) > 0 {
+		description += ", " + dtype.Tuple(dims)
+	}
+	// Python reads every escape that Go writes, and to the same character.
+	return fmt.Sprintf("(%s, %s)", strconv.QuoteToASCII(member.Name), description), nil
+}
+
+func appendPadding(fields []string, size int) []string {
+	if size <= 0 {
+		return fields
+	}
+	return append(fields, fmt.Sprintf("('', '|V%d')", size))
 }

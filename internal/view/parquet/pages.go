@@ -2,215 +2,188 @@ package parquet
 
 import (
 	"context"
-	"encoding/binary"
-	"math"
 	"math/bits"
+	"sort"
 
 	"github.com/parquet-go/parquet-go/format"
 
 	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/table"
-	"h5fuse/mapper"
 )
 
 const (
 	// pageSourceBytes of a compound are read at most for a page of one of its members.
 	pageSourceBytes = 1 << 20
+	// maxValueBytes leaves room in a page, whose size is an int32. A text counts three times.
+	maxValueBytes = 1<<30 - 1
 )
 
-var errTooLong = fault.New(fault.Unsupported, "a value or the whole table is too long for Parquet")
+var errValueTooLong = fault.New(fault.Unsupported, "a value is past the limit for Parquet: 341 MiB of text, or 1 GiB of opaque data")
 
-// pages are a column in Parquet's plain encoding, or as codes for categories. Each has room for the most that its rows could take,
-// so that its place is known before they are read; readers stop after the last value.
+// pages are a column in Parquet's plain encoding, or as codes for a dictionary. Each page has room for
+// the most that its rows could take, so that its place is known before they are read. Readers stop
+// after the last value.
 type pages struct {
 	table.Column
-	reading              *table.Reader
-	rows, perPage, count int64
-	workingBytes, stride int64
-	// dictionary is the page that comes before the others in each row group, if they hold codes of so many bytes.
-	dictionary []byte
-	codeBytes  int64
-	// starts has each page's and the end, if pages differ. Otherwise only the last does.
-	starts             []int64
-	room               []int32
-	fullBytes, endsAt  int64
-	fullRoom, lastRoom int64
+	rows, count  int64
+	rowsPerPage  int64 // or fewer; no page crosses a multiple of it
+	size         int64
+	stride       int64
+	workingBytes int64
+	hasLongPages bool
+
+	// The dictionary, unless nil, comes before the other pages in each row group.
+	dictionary       *table.Counted
+	dictionaryHeader []byte
+	codeBytes        int64
+
+	// listed has every page if their rows differ in length. Otherwise all but the last are like the first.
+	listed      []page
+	first, last page
+	firstBytes  int64
 }
 
-func newPages(ctx context.Context, r *table.Reader, column table.Column, rows int64) (*pages, error) {
-	x, err := column.Extent(ctx, r)
+// page is some rows, and the room that they have after its header.
+type page struct {
+	table.Span
+	start, room int64
+}
+
+// isLong is true of one value that is too long to render at once.
+func (g page) isLong() bool { return g.Cost > table.MaxBlockBytes }
+
+func newPages(ctx context.Context, reader *table.Reader, column table.Column, rows int64) (*pages, error) {
+	x, err := column.Extent(ctx, reader)
 	if err != nil {
 		return nil, err
-	} else if max(x.Text, x.Most) > math.MaxInt32/2 {
-		return nil, errTooLong
 	}
-	p := &pages{Column: column, reading: r, rows: rows, stride: x.Stride}
+	if max(x.Text, x.Most) > maxValueBytes {
+		return nil, errValueTooLong
+	}
+	p := &pages{Column: column, rows: rows, stride: x.Stride}
 	if x.Dictionary != nil {
-		p.dictionary, p.codeBytes = dictionaryPage(x.Dictionary), int64(bits.Len(uint(len(x.Dictionary)))+7)/8
-		x.Typical, x.Most, x.Text = table.SliceBytes, table.SliceBytes, 0
+		p.useDictionary(x.Dictionary)
+		x = table.Extent{Typical: table.SliceBytes, Most: table.SliceBytes, Stride: x.Stride}
 	}
-	typical := max(4, x.Typical, x.Stride*table.BlockBytes/pageSourceBytes)
-	p.perPage, p.workingBytes = table.RowsPerBlock(typical, max(x.Most, x.Text))
-	p.count, p.workingBytes = (rows+p.perPage-1)/p.perPage, p.workingBytes+p.perPage*x.Stride
-	if x.TextIn == nil {
-		last := p.rowsIn(max(0, p.count-1))
-		p.fullRoom, p.lastRoom = p.roomFor(p.perPage, p.perPage*x.Text), p.roomFor(last, last*x.Text)
-		if p.fullBytes = p.bytesFor(p.perPage, p.fullRoom); p.count > content.MaxSize/p.fullBytes {
-			return nil, errTooLong
-		} else if p.count > 0 {
-			p.endsAt = (p.count-1)*p.fullBytes + p.bytesFor(last, p.lastRoom)
-		}
-		return p, nil
+	const leastValueBytes = 4
+	p.rowsPerPage = min(
+		table.RowsPerBlock(max(leastValueBytes, x.Typical), table.BlockBytes),
+		table.RowsPerBlock(x.Stride, pageSourceBytes),
+	)
+	if x.Varies() {
+		return p, p.listPages(ctx, reader, x)
 	}
-	for page := range p.count {
-		count := p.rowsIn(page)
-		texts, err := x.TextIn(r.Rows(ctx, page*p.perPage, count))
-		if err != nil {
-			return nil, err
-		}
-		room := p.roomFor(count, texts)
-		p.starts, p.room, p.endsAt = append(p.starts, p.endsAt), append(p.room, int32(room)), p.endsAt+p.bytesFor(count, room)
-	}
-	return p, nil
+	return p, p.repeatPages(x)
 }
 
-func (p *pages) rowsIn(page int64) int64 { return min(p.perPage, p.rows-page*p.perPage) }
-
-func (p *pages) start(page int64) int64 {
-	if page == p.count {
-		return p.endsAt
-	} else if p.starts != nil {
-		return p.starts[page]
-	}
-	return page * p.fullBytes
+func (p *pages) useDictionary(dictionary *table.Counted) {
+	p.dictionary = dictionary
+	p.codeBytes = int64(bits.Len64(uint64(dictionary.Count()))+7) / 8
+	size := int32(dictionary.Size())
+	header := format.DictionaryPageHeader{NumValues: int32(dictionary.Count()), Encoding: format.Plain}
+	p.dictionaryHeader = encodeThrift(dictionaryMetadata{format.DictionaryPage, size, size, header})
 }
 
-func (p *pages) roomIn(page int64) int64 {
-	if p.room != nil {
-		return int64(p.room[page])
-	} else if page == p.count-1 {
-		return p.lastRoom
+func (p *pages) dictionaryBytes() int64 {
+	if p.dictionary == nil {
+		return 0
 	}
-	return p.fullRoom
+	return int64(len(p.dictionaryHeader)) + p.dictionary.Size()
 }
 
-// roomFor is for the levels and values of so many rows, whose texts take no more than so many bytes.
-func (p *pages) roomFor(rows, texts int64) (bytes int64) {
-	if p.Nullable {
-		bytes = int64(len(levelsHeader(rows))) + (rows+7)/8
+func (p *pages) repeatPages(x table.Extent) error {
+	p.rowsPerPage = min(p.rowsPerPage, table.RowsPerBlock(max(x.Most, x.Text), table.MaxBlockBytes))
+	p.count = (p.rows + p.rowsPerPage - 1) / p.rowsPerPage
+	if p.count == 0 {
+		return nil
 	}
-	switch {
-	case p.dictionary != nil:
-		return bytes + int64(len(p.codesHeader(rows))) + (rows+7)/8*8*p.codeBytes
-	case p.Kind == table.Text:
-		return bytes + 4*rows + texts
-	case p.Kind == table.Boolean:
-		return bytes + (rows+7)/8
-	case p.Kind <= table.Unsigned:
-		return bytes + rows*int64(max(4, p.Size))
+	pageFrom := func(first int64) page {
+		count := min(p.rowsPerPage, p.rows-first)
+		return page{Span: table.Span{First: first, Count: count, Cost: count * x.Most}, room: p.roomFor(count, count*x.Text)}
 	}
-	return bytes + rows*int64(p.Size)
-}
-
-func (p *pages) bytesFor(rows, room int64) int64 { return int64(len(p.header(rows, room))) + room }
-
-func (p *pages) encoding() format.Encoding {
-	if p.dictionary != nil {
-		return format.RLEDictionary
+	p.first = pageFrom(0)
+	p.firstBytes = p.sizeOf(p.first)
+	if p.count > content.MaxSize/p.firstBytes {
+		return errTableTooLong
 	}
-	return format.Plain
-}
-
-func (p *pages) header(rows, room int64) []byte {
-	return encodeThrift(pageMetadata{format.DataPage, int32(room), int32(room), dataMetadata{int32(rows), p.encoding(), format.RLE, format.RLE}})
-}
-
-func dictionaryPage(texts [][]byte) []byte {
-	var values []byte
-	for _, text := range texts {
-		values = table.AppendCounted(values, text)
-	}
-	size := int32(len(values))
-	return append(encodeThrift(dictionaryMetadata{format.DictionaryPage, size, size, format.DictionaryPageHeader{NumValues: int32(len(texts)), Encoding: format.Plain}}), values...)
-}
-
-// codesHeader has their width, and starts one bit-packed run of them, in groups of eight.
-func (p *pages) codesHeader(rows int64) []byte {
-	return binary.AppendUvarint([]byte{byte(8 * p.codeBytes)}, uint64((rows+7)/8<<1|1))
-}
-
-// levelsHeader starts definition levels that are one run of a bit for each row.
-func levelsHeader(rows int64) []byte {
-	bytes := (rows + 7) / 8
-	run := binary.AppendUvarint(nil, uint64(bytes<<1|1))
-	return append(binary.LittleEndian.AppendUint32(nil, uint32(int64(len(run))+bytes)), run...)
-}
-
-func (p *pages) blocks() mapper.Blocks {
-	return mapper.Blocks{Count: p.count, Start: p.start, WorkingBytes: p.workingBytes, Render: p.render}
-}
-
-func (p *pages) render(ctx context.Context, page int64, dst []byte) error {
-	r := p.reading.Rows(ctx, page*p.perPage, p.rowsIn(page))
-	defer r.Release()
-	c, err := p.Read(r)
-	if err != nil {
-		return err
-	}
-	out, count := append(dst[:0:len(dst)], p.header(r.Count, p.roomIn(page))...), int(r.Count)
-	if p.Nullable {
-		out = appendBits(append(out, levelsHeader(r.Count)...), count, func(i int) (bool, bool) { return !c.IsNull(i), true })
-	}
-	if out = p.appendValues(out, &c, count); len(out) > len(dst) {
-		return table.ErrChanged
-	}
-	clear(dst[len(out):])
+	p.last = pageFrom((p.count - 1) * p.rowsPerPage)
+	p.last.start = (p.count - 1) * p.firstBytes
+	p.size = p.last.start + p.sizeOf(p.last)
+	p.charge(p.first)
 	return nil
 }
 
-func (p *pages) appendValues(out []byte, c *table.Cells, count int) []byte {
-	widened := p.Kind <= table.Unsigned && p.Size < 4
-	if p.dictionary != nil {
-		out = append(out, p.codesHeader(int64(count))...)
-	} else if p.Kind == table.Boolean {
-		return appendBits(out, count, func(i int) (bool, bool) { return c.At(i)[0] != 0, !c.IsNull(i) })
-	} else if p.Kind != table.Text && !widened && c.Null == nil && c.Stride == c.Size {
-		return append(out, c.Data[:count*c.Size]...)
-	}
-	for i := range count {
-		switch {
-		case c.IsNull(i):
-		case p.dictionary != nil:
-			var code [8]byte
-			binary.LittleEndian.PutUint64(code[:], c.Codes.Integer(i, table.Unsigned))
-			out = append(out, code[:p.codeBytes]...)
-		case p.Kind == table.Text:
-			out = table.AppendCounted(out, c.Texts[i])
-		case widened || p.Size == 4:
-			out = binary.LittleEndian.AppendUint32(out, uint32(c.Integer(i, p.Kind)))
-		case p.Size == 8:
-			out = binary.LittleEndian.AppendUint64(out, c.Integer(i, p.Kind))
-		default:
-			out = append(out, c.At(i)...)
+func (p *pages) listPages(ctx context.Context, reader *table.Reader, x table.Extent) error {
+	splitter := table.Splitter{Step: p.rowsPerPage, Limit: table.MaxBlockBytes}
+	splitter.Cost = func(first, count int64) (int64, error) { return x.Cost(ctx, reader, first, count) }
+	return splitter.Each(p.rows, func(span table.Span) error {
+		texts, err := x.TextBytes(ctx, reader, span.First, span.Count)
+		if err != nil {
+			return err
 		}
-	}
-	return out
+		next := page{Span: span, start: p.size, room: p.roomFor(span.Count, texts)}
+		p.listed = append(p.listed, next)
+		p.count++
+		p.size += p.sizeOf(next)
+		p.charge(next)
+		return nil
+	})
 }
 
-// appendBits packs those that are present, the first in the lowest place.
-func appendBits(out []byte, count int, bit func(i int) (set, present bool)) []byte {
-	for i, packed := 0, 0; i < count; i++ {
-		set, present := bit(i)
-		if !present {
-			continue
-		} else if packed%8 == 0 {
-			out = append(out, 0)
-		}
-		if set {
-			out[len(out)-1] |= 1 << (packed % 8)
-		}
-		packed++
+// charge makes workingBytes enough for a page.
+func (p *pages) charge(g page) {
+	if g.isLong() {
+		p.hasLongPages = true
+		return
 	}
-	return out
+	elements := min(g.Count*p.stride, 2*pageSourceBytes)
+	p.workingBytes = max(p.workingBytes, 2*g.Cost+elements)
 }
+
+func (p *pages) page(number int64) page {
+	if p.listed != nil {
+		return p.listed[number]
+	}
+	if number == p.count-1 {
+		return p.last
+	}
+	g := p.first
+	g.First = number * p.rowsPerPage
+	g.start = number * p.firstBytes
+	return g
+}
+
+func (p *pages) start(number int64) int64 {
+	if number == p.count {
+		return p.size
+	}
+	return p.page(number).start
+}
+
+// startOfRow takes a multiple of rowsPerPage, or the number of rows.
+func (p *pages) startOfRow(row int64) int64 {
+	number := sort.Search(int(p.count), func(i int) bool { return p.page(int64(i)).First >= row })
+	return p.start(int64(number))
+}
+
+// roomFor is for the levels and values of so many rows, whose texts take no more than so many bytes.
+func (p *pages) roomFor(rows, texts int64) int64 {
+	var levels int64
+	if p.Nullable {
+		levels = int64(len(levelsHeader(rows))) + groupsOfEight(rows)
+	}
+	switch {
+	case p.dictionary != nil:
+		return levels + int64(len(p.codesHeader(rows))) + 8*groupsOfEight(rows)*p.codeBytes
+	case p.Kind == table.Text:
+		return levels + 4*rows + texts
+	case p.Kind == table.Boolean:
+		return levels + groupsOfEight(rows)
+	case p.IsInteger():
+		return levels + rows*int64(max(4, p.Size))
+	}
+	return levels + rows*int64(p.Size)
+}
+
+func (p *pages) sizeOf(g page) int64 { return int64(len(p.header(g))) + g.room }

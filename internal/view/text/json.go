@@ -15,8 +15,13 @@ func newJSON(_ context.Context, s view.Subject) (view.File, error) {
 	if s.Document == nil {
 		return view.File{}, fault.Absent("a group has rows only as a table")
 	}
-	return view.File{Size: view.UnknownSize, Open: func(ctx context.Context) (content.Content, error) {
-		text, err := s.Document(ctx)
-		return content.Computed(content.Bytes(text)), err
-	}}, nil
+	var shared content.Shared[[]byte]
+	open := func(ctx context.Context) (content.Content, error) {
+		document, hold, err := shared.Acquire(ctx, s.Document)
+		if err != nil {
+			return nil, err
+		}
+		return content.Closing(content.Literal(document), hold), nil
+	}
+	return view.File{Size: view.UnknownSize, Open: open}, nil
 }

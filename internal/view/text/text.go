@@ -3,236 +3,149 @@ package text
 
 import (
 	"context"
-	"encoding/hex"
+	"errors"
 	"io"
-	"math"
-	"strconv"
-	"sync"
-	"time"
 
 	"h5fuse/internal/content"
-	"h5fuse/internal/dtype"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/table"
-	"h5fuse/internal/task"
 	"h5fuse/internal/view"
 	"h5fuse/mapper"
 )
 
-const (
-	// numberBytes is about what one takes as text.
-	numberBytes = 12
-)
+// maxQueuedBytes of blocks are rendered ahead of one that is being written.
+const maxQueuedBytes = 16 << 20
 
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// dialect is a way to write a table as lines.
-type dialect struct {
-	header    []byte
-	separator byte
-	// rowsPerLine share a line, as if they were more columns.
-	rowsPerLine int64
-	blank       string // is written for a line that would be empty
-	appendText  func(out, text []byte) []byte
-}
-
-// lineTable is a table as text, in blocks of rows.
-type lineTable struct {
-	*table.Table
-	dialect
-	perBlock, blocks, workingBytes int64
-}
-
-// textFile is the view that a function makes of a table.
-type textFile struct {
+// file is a table as text. Only rendering tells where its lines lie, so the first to open it renders
+// it all, and keeps where each block starts.
+type file struct {
 	engine *mapper.Engine
-	source func(context.Context) (*table.Table, dialect, error)
-	starts keep.Once[[]int64] // of each block, and of the end
+	load   func(context.Context) (*table.Table, dialect, error)
+	layout content.Shared[*layout]
+	index  keep.Once[*index]
 }
 
-func newTextFile(engine *mapper.Engine, source func(context.Context) (*table.Table, dialect, error)) view.File {
-	f := &textFile{engine: engine, source: source}
+func newFile(engine *mapper.Engine, load func(context.Context) (*table.Table, dialect, error)) view.File {
+	f := &file{engine: engine, load: load}
 	return view.File{Size: view.UnknownSize, Open: f.open, Bound: f.bound, Stream: f.stream}
 }
 
-func (f *textFile) layOut(ctx context.Context, r *table.Reader) (t lineTable, err error) {
-	if t.Table, t.dialect, err = f.source(ctx); err != nil {
-		return t, err
-	}
-	var typical, most, widest int64
-	for _, column := range t.Columns {
-		x, err := column.Extent(ctx, r)
-		if err != nil {
-			return t, err
-		}
-		typical, most, widest = typical+max(x.Typical, numberBytes), most+x.Most, max(widest, x.Stride)
-	}
-	t.perBlock, t.workingBytes = table.RowsPerBlock(max(typical, widest), most)
-	t.blocks = (t.Rows + t.perBlock - 1) / t.perBlock
-	return t, nil
+// renderer is one reader's way to the blocks of a file. It must be closed.
+type renderer struct {
+	*layout
+	reader *table.Reader
+	engine *mapper.Engine
+	hold   io.Closer
 }
 
-// inOrder renders blocks on every core, and passes them on in order.
-func (f *textFile) inOrder(ctx context.Context, t lineTable, r *table.Reader, blocks int64, use func([]byte) error) error {
-	type rendered struct {
-		text *[]byte
-		err  error
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	var workers task.Fan
-	defer func() {
-		cancel()
-		_ = workers.Wait() // each has sent its error
-	}()
-	window := max(2, min(int64(8+2*f.engine.Workers()), 2*table.MaxBlockBytes/t.workingBytes))
-	results := make([]chan rendered, window)
-	for block := int64(0); block < blocks+window; block++ {
-		result := &results[block%window]
-		if *result != nil {
-			done := <-*result
-			if done.err == nil {
-				done.err = use(*done.text)
-			}
-			if buffers.Put(done.text); done.err != nil {
-				return done.err
-			}
+func (f *file) newRenderer(ctx context.Context, scans bool) (*renderer, error) {
+	reader := table.NewReader(scans)
+	shared, hold, err := f.layout.Acquire(ctx, func(ctx context.Context) (*layout, error) {
+		t, d, err := f.load(ctx)
+		if err != nil {
+			return nil, err
 		}
-		if *result = nil; block < blocks {
-			to := make(chan rendered, 1)
-			*result = to
-			workers.Go(func() error {
-				text := buffers.Get().(*[]byte)
-				to <- rendered{text, task.Guard(func() (err error) {
-					*text, err = t.appendBlock(ctx, r, (*text)[:0], block)
-					return err
-				})}
-				return nil
-			})
-		}
+		return newLayout(ctx, reader, t, d)
+	})
+	if err != nil {
+		return nil, errors.Join(err, reader.Close())
 	}
+	return &renderer{shared, reader, f.engine, hold}, nil
+}
+
+func (r *renderer) Close() error { return errors.Join(r.reader.Close(), r.hold.Close()) }
+
+func (f *file) stream(ctx context.Context, out io.Writer) error {
+	r, err := f.newRenderer(ctx, true)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	if _, err := out.Write(r.header); err != nil {
+		return err
+	}
+	q := r.newQueue(ctx, true, func(done *rendering) error {
+		_, err := out.Write(*done.text)
+		return err
+	})
+	return q.finish(r.eachBlock(ctx, q.add))
+}
+
+// index is where the blocks of a file lie, after its header.
+type index struct {
+	starts    []int64 // and then the end
+	firstRows []int64 // and then the number of rows
+	parts     map[int64]*rowPart
+	maxCost   int64
+}
+
+func newIndex() *index { return &index{starts: []int64{0}, parts: map[int64]*rowPart{}} }
+
+func (x *index) count() int64            { return int64(len(x.starts) - 1) }
+func (x *index) start(block int64) int64 { return x.starts[block] }
+
+func (x *index) add(done *rendering) error {
+	if done.part != nil {
+		x.parts[x.count()] = done.part
+	}
+	x.starts = append(x.starts, x.start(x.count())+done.size)
+	x.firstRows = append(x.firstRows, done.First)
+	x.maxCost = max(x.maxCost, done.Cost)
 	return nil
 }
 
-func (f *textFile) stream(ctx context.Context, out io.Writer) error {
-	r := table.NewReader(true)
-	defer r.Close()
-	t, err := f.layOut(ctx, r)
-	if err != nil {
-		return err
+func (x *index) block(number int64) block {
+	first := x.firstRows[number]
+	if part := x.parts[number]; part != nil {
+		return block{table.Span{First: first, Count: 1}, part}
 	}
-	write := func(text []byte) error {
-		_, err := out.Write(text)
-		return err
-	}
-	if err := write(t.header); err != nil {
-		return err
-	}
-	return f.inOrder(ctx, t, r, t.blocks, write)
+	return block{Span: table.Span{First: first, Count: x.firstRows[number+1] - first}}
 }
 
-// measure gives where the first blocks start after the header, and where the last of those ends.
-func (f *textFile) measure(ctx context.Context, t lineTable, r *table.Reader, blocks int64) ([]int64, error) {
-	starts := []int64{0}
-	err := f.inOrder(ctx, t, r, blocks, func(text []byte) error {
-		starts = append(starts, starts[len(starts)-1]+int64(len(text)))
+func (f *file) measure(ctx context.Context) (*index, error) {
+	r, err := f.newRenderer(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	x := newIndex()
+	q := r.newQueue(ctx, false, x.add)
+	if err := q.finish(r.eachBlock(ctx, q.add)); err != nil {
+		return nil, err
+	}
+	x.firstRows = append(x.firstRows, r.Rows)
+	return x, nil
+}
+
+func (f *file) open(ctx context.Context) (content.Content, error) {
+	x, err := f.index.Get(ctx, f.measure)
+	if err != nil {
+		return nil, err
+	}
+	r, err := f.newRenderer(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	render := func(ctx context.Context, number int64, dst []byte) error {
+		text, err := r.appendBlock(ctx, dst[:0:len(dst)], x.block(number))
+		if err != nil {
+			return err
+		}
+		if len(text) != len(dst) {
+			return table.ErrChanged
+		}
+		copy(dst, text) // it has moved if the last value asked for more room than it took
 		return nil
+	}
+	body, err := f.engine.Compute(ctx, mapper.Blocks{
+		Count:        x.count(),
+		Start:        x.start,
+		WorkingBytes: r.workingBytes(x.maxCost),
+		Dear:         true,
+		Render:       render,
 	})
-	return starts, err
-}
-
-func (f *textFile) measureAll(ctx context.Context) ([]int64, error) {
-	r := table.NewReader(true)
-	defer r.Close()
-	t, err := f.layOut(ctx, r)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, r.Close())
 	}
-	return f.measure(ctx, t, r, t.blocks)
-}
-
-func (f *textFile) open(ctx context.Context) (_ content.Content, err error) {
-	starts, err := f.starts.Get(ctx, f.measureAll)
-	if err != nil {
-		return nil, err
-	}
-	r := table.NewReader(false)
-	t, err := f.layOut(ctx, r)
-	var body content.Content
-	if err == nil {
-		body, err = f.engine.Compute(ctx, mapper.Blocks{
-			Count: int64(len(starts) - 1), Start: func(block int64) int64 { return starts[block] }, WorkingBytes: t.workingBytes, Dear: true,
-			Render: func(ctx context.Context, block int64, dst []byte) error {
-				text, err := t.appendBlock(ctx, r, dst[:0:len(dst)], block)
-				if err == nil && len(text) != len(dst) {
-					return table.ErrChanged
-				}
-				copy(dst, text) // unless it is there: the last value may have asked for more room than it took
-				return err
-			},
-		})
-	}
-	if err != nil {
-		_ = r.Close() // nothing was written
-		return nil, err
-	}
-	return content.Closing(content.Prefixed(content.Bytes(t.header), body), r), nil
-}
-
-func (t lineTable) appendBlock(ctx context.Context, r *table.Reader, out []byte, block int64) (_ []byte, err error) {
-	first := block * t.perBlock
-	rows := r.Rows(ctx, first, min(t.perBlock, t.Rows-first))
-	defer rows.Release()
-	columns := make([]table.Cells, len(t.Columns))
-	for i, column := range t.Columns {
-		if columns[i], err = column.Read(rows); err != nil {
-			return out, err
-		}
-	}
-	for row, left := 0, t.rowsPerLine-first%t.rowsPerLine; row < int(rows.Count); row++ {
-		start := len(out)
-		for i := range columns {
-			out = append(t.appendCell(out, t.Columns[i].Kind, &columns[i], row), t.separator)
-		}
-		if left--; left == 0 {
-			if out, left = out[:len(out)-1], t.rowsPerLine; len(out) == start {
-				out = append(out, t.blank...)
-			}
-			out = append(out, '\n')
-		}
-	}
-	return out, nil
-}
-
-func (d *dialect) appendCell(out []byte, k table.Kind, c *table.Cells, row int) []byte {
-	switch {
-	case c.IsNull(row):
-		return out
-	case k <= table.Unsigned:
-		return table.AppendInteger(out, c.Integer(row, k), k)
-	case k == table.Float:
-		return appendFloat(out, c.At(row))
-	case k == table.Text:
-		return d.appendText(out, c.Texts[row])
-	case k == table.Timestamp:
-		return time.UnixMicro(int64(c.Integer(row, table.Signed))).UTC().AppendFormat(out, "2006-01-02T15:04:05.999999")
-	case k == table.Boolean:
-		return strconv.AppendBool(out, c.At(row)[0] != 0)
-	}
-	return hex.AppendEncode(out, c.At(row))
-}
-
-// appendFloat gives the fewest digits that read back as the same number of its own width.
-func appendFloat(out, bits []byte) []byte {
-	value, width := dtype.FloatOf(bits)
-	switch magnitude := math.Abs(value); {
-	case math.IsInf(value, 1):
-		return append(out, "inf"...)
-	case math.IsInf(value, -1):
-		return append(out, "-inf"...)
-	case value != 0 && (magnitude < 1e-4 || magnitude >= 1e16) || math.IsNaN(value):
-		return strconv.AppendFloat(out, value, 'e', -1, width)
-	case value == math.Trunc(value):
-		return strconv.AppendFloat(out, value, 'f', 1, width) // so that a reader takes the column for floats
-	}
-	return strconv.AppendFloat(out, value, 'f', -1, width)
+	return content.Closing(content.Prefixed(content.Bytes(r.header), body), r), nil
 }

@@ -5,39 +5,58 @@ import (
 	"context"
 	"slices"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/table"
 	"h5fuse/internal/view"
 )
 
-var escapes = map[byte]byte{'\n': 'n', '\t': 't', '\\': '\\'}
-
 // TXT has strings one a line, and a line for each row of numbers or for each compound.
 var TXT = view.Format{Suffix: "txt", Text: true, New: newTXT}
 
 func newTXT(_ context.Context, s view.Subject) (view.File, error) {
+	dataset, shape := s.Dataset, s.Shape()
+	t := &table.Table{Rows: s.Count()}
 	element, dims := s.ElementType().Element()
-	source, shape := &table.Table{Rows: s.Count()}, s.Shape()
-	d := s.Dataset
 	if len(dims) > 0 && element.Flat() {
-		d, source.Rows, shape = unrolled{d, element}, source.Rows*int64(s.ElementType().Size/element.Size), slices.Concat(shape, dims)
+		dataset = unrolled{dataset, element}
+		shape = slices.Concat(shape, dims)
+		t.Rows *= int64(s.ElementType().Size / element.Size)
 	}
-	var err error
-	if source.Columns, err = table.Columns(d, ""); err == nil {
-		err = source.Check()
-	}
+	columns, err := table.Columns(dataset, "")
 	if err != nil {
 		return view.File{}, err
 	}
-	plain, special := dialect{separator: '\t', rowsPerLine: 1}, "\n\\"
-	if len(shape) > 1 && !element.Structured() && element.Class != dtype.String && element.Flat() {
-		plain.rowsPerLine = max(1, shape[len(shape)-1])
+	t.Columns = columns
+	if err := t.Check(); err != nil {
+		return view.File{}, err
 	}
-	if len(source.Columns) > 1 || plain.rowsPerLine > 1 {
+	rowsPerLine := int64(1)
+	if len(shape) > 1 && element.Flat() && !element.Structured() && element.Class != dtype.String {
+		rowsPerLine = max(1, shape[len(shape)-1])
+	}
+	d := txtDialect(rowsPerLine, len(columns))
+	// The columns are made again for each use, so that a file that is only listed holds none.
+	rows := t.Rows
+	return newFile(s.Engine, func(context.Context) (*table.Table, dialect, error) {
+		columns, err := table.Columns(dataset, "")
+		return &table.Table{Rows: rows, Columns: columns}, d, err
+	}), nil
+}
+
+func txtDialect(rowsPerLine int64, columns int) dialect {
+	special := "\n\\"
+	if columns > 1 || rowsPerLine > 1 {
 		special += "\t"
 	}
-	plain.appendText = func(out, text []byte) []byte { return appendEscaped(out, text, special) }
-	return newTextFile(s.Engine, func(context.Context) (*table.Table, dialect, error) { return source, plain, nil }), nil
+	escape := func(out, text []byte) []byte { return appendEscaped(out, text, special) }
+	return dialect{
+		separator:   '\t',
+		rowsPerLine: rowsPerLine,
+		appendText:  escape,
+		enclose:     func(context.Context, content.Section) (enclosure, error) { return enclosure{}, nil },
+		appendPiece: escape,
+	}
 }
 
 // unrolled is a dataset of an array type, read as the elements of those arrays.
@@ -48,13 +67,16 @@ type unrolled struct {
 
 func (u unrolled) ElementType() *dtype.Type { return u.element }
 
+var escapes = [...]byte{'\n': 'n', '\t': 't', '\\': '\\'}
+
 func appendEscaped(out, text []byte, special string) []byte {
 	for {
 		i := bytes.IndexAny(text, special)
 		if i < 0 {
 			return append(out, text...)
 		}
-		out = append(append(out, text[:i]...), '\\', escapes[text[i]])
+		out = append(out, text[:i]...)
+		out = append(out, '\\', escapes[text[i]])
 		text = text[i+1:]
 	}
 }

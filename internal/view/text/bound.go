@@ -2,6 +2,8 @@ package text
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strconv"
 
 	"h5fuse/internal/content"
@@ -21,47 +23,62 @@ const (
 	textOverhead = len(`"'"`)
 )
 
+var errEnough = errors.New("enough blocks have been rendered")
+
 // bound returns a size that the file cannot exceed, and renders only its first blocks.
-func (f *textFile) bound(ctx context.Context) (size int64, exact bool, _ error) {
-	r := table.NewReader(false)
+func (f *file) bound(ctx context.Context) (size int64, exact bool, _ error) {
+	r, err := f.newRenderer(ctx, false)
+	if err != nil {
+		return 0, false, err
+	}
 	defer r.Close()
-	t, err := f.layOut(ctx, r)
+	rows, size, err := r.measureFirstRows(ctx)
 	if err != nil {
 		return 0, false, err
 	}
-	blocks := min(t.blocks, renderedForBound)
-	starts, err := f.measure(ctx, t, r, blocks)
-	if err != nil {
-		return 0, false, err
-	}
-	size = int64(len(t.header)) + starts[blocks]
-	if blocks == t.blocks {
+	size += int64(len(r.header))
+	if rows == r.Rows {
 		return size, true, nil
 	}
-	first := blocks * t.perBlock
-	rest := r.Rows(ctx, first, t.Rows-first)
-	defer rest.Release()
-	size, err = t.addMostBytes(ctx, r, size, rest)
+	size, err = r.addMostBytes(ctx, size, rows, r.Rows-rows)
 	return size, false, err
 }
 
+// measureFirstRows returns how many whole rows the first blocks hold, and their size.
+func (r *renderer) measureFirstRows(ctx context.Context) (rows, size int64, _ error) {
+	x := newIndex()
+	q := r.newQueue(ctx, false, x.add)
+	rows = r.Rows
+	queued := 0
+	err := r.eachBlock(ctx, func(b block) error {
+		if queued == renderedForBound {
+			rows = b.First
+			return errEnough
+		}
+		queued++
+		return q.add(b)
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	if err := q.finish(err); err != nil {
+		return 0, 0, err
+	}
+	wholeBlocks, _ := slices.BinarySearch(x.firstRows, rows) // the rest are parts of a row that goes on
+	return rows, x.starts[wholeBlocks], nil
+}
+
 // addMostBytes adds to a size the most that appendBlock could write for some rows.
-func (t lineTable) addMostBytes(ctx context.Context, r *table.Reader, size int64, rows *table.Rows) (int64, error) {
+func (r *renderer) addMostBytes(ctx context.Context, size, first, count int64) (int64, error) {
 	const separator = 1 // or the newline
-	for _, column := range t.Columns {
-		size = addProduct(size, rows.Count, separator+int64(longestCell(column)))
-		if column.Kind != table.Text {
+	for i, column := range r.Columns {
+		size = addProduct(size, count, separator+int64(longestCell(column)))
+		x := r.extents[i]
+		if !x.Varies() {
+			size = addProduct(size, count, x.Escaped)
 			continue
 		}
-		x, err := column.Extent(ctx, r)
-		if err != nil {
-			return 0, err
-		}
-		if x.TextIn == nil {
-			size = addProduct(size, rows.Count, x.Escaped)
-			continue
-		}
-		texts, err := x.TextIn(rows)
+		texts, err := x.TextBytes(ctx, r.reader, first, count)
 		if err != nil {
 			return 0, err
 		}

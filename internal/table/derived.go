@@ -1,0 +1,116 @@
+package table
+
+import (
+	"context"
+	"encoding/binary"
+
+	"h5fuse/internal/dtype"
+	"h5fuse/internal/fault"
+	"h5fuse/mapper"
+)
+
+// Positions counts through a range, staying at each index for so many rows, and then starts again.
+func Positions(name string, r mapper.Range, rowsEach int64) Column {
+	return Column{Name: name, Kind: Signed, Size: 8, source: indexes{r, rowsEach}}
+}
+
+// Indexes returns the range that a column of Positions counts through, or false for any other column.
+func (c Column) Indexes() (mapper.Range, bool) {
+	x, ok := c.source.(indexes)
+	return x.Range, ok
+}
+
+type indexes struct {
+	mapper.Range
+	rowsEach int64
+}
+
+func (indexes) extent(context.Context, *Reader) (Extent, error) {
+	return Extent{Typical: 8, Most: 8}, nil
+}
+
+func (x indexes) read(r *Rows) (Cells, error) {
+	cells := newCells(r, 8)
+	step := r.First / x.rowsEach % x.Count
+	rowsLeft := x.rowsEach - r.First%x.rowsEach
+	for i := range r.Count {
+		binary.LittleEndian.PutUint64(cells.Data[8*i:], uint64(x.Start+step*x.Step))
+		rowsLeft--
+		if rowsLeft > 0 {
+			continue
+		}
+		rowsLeft = x.rowsEach
+		step++
+		if step == x.Count {
+			step = 0
+		}
+	}
+	return cells, nil
+}
+
+// Timestamps turns a column of floats into times. It has a null where a number is no time.
+func Timestamps(c Column, microseconds func(float64) (int64, bool)) Column {
+	return Column{Name: c.Name, Kind: Timestamp, Size: 8, Nullable: true, source: timestamps{c.source, microseconds}}
+}
+
+type timestamps struct {
+	source
+	microseconds func(float64) (int64, bool)
+}
+
+func (t timestamps) read(r *Rows) (Cells, error) {
+	numbers, err := t.source.read(r)
+	if err != nil {
+		return Cells{}, err
+	}
+	cells := newCells(r, 8)
+	cells.Null = make([]bool, r.Count)
+	for i := range cells.Null {
+		number, _ := dtype.FloatOf(numbers.At(i))
+		microseconds, ok := t.microseconds(number)
+		binary.LittleEndian.PutUint64(cells.At(i), uint64(microseconds))
+		cells.Null[i] = !ok
+	}
+	return cells, nil
+}
+
+// Mask has a null wherever the mask is true.
+func Mask(c, mask Column) (Column, error) {
+	if mask.Kind > Boolean || mask.Size != 1 {
+		return c, fault.Absent("its mask is not boolean")
+	}
+	c.source = masked{c, mask}
+	c.Nullable = true
+	return c, nil
+}
+
+type masked struct{ values, mask Column }
+
+func (m masked) extent(ctx context.Context, r *Reader) (Extent, error) {
+	return m.values.Extent(ctx, r)
+}
+
+func (m masked) read(r *Rows) (Cells, error) {
+	cells, err := m.values.Read(r)
+	if err != nil {
+		return Cells{}, err
+	}
+	mask, err := m.mask.Read(r)
+	if err != nil {
+		return Cells{}, err
+	}
+	null := make([]bool, r.Count)
+	for i := range null {
+		null[i] = cells.IsNull(i) || mask.At(i)[0] != 0
+	}
+	cells.Null = null
+	return cells, nil
+}
+
+func (m masked) value(r *Rows) (Value, error) {
+	mask, err := m.mask.Read(r)
+	if err != nil || mask.At(0)[0] != 0 {
+		return Value{}, err
+	}
+	return m.values.Value(r)
+}
