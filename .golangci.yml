@@ -99,7 +99,7 @@ linters:
         content:
           files: ["${base-path}/internal/content/**"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/mapper$, h5fuse/internal/content$]
+          allow: [h5fuse/internal/keep$, h5fuse/mapper$]
           deny:
             - { pkg: h5fuse, desc: "content is only bytes" }
         table:
@@ -109,11 +109,17 @@ linters:
           deny:
             - { pkg: h5fuse, desc: "a table knows no format" }
         view:
-          files: ["${base-path}/internal/view/**"]
+          files: ["${base-path}/internal/view/**", "!${base-path}/internal/view/viewtest/**"]
           list-mode: lax
           allow: [h5fuse/internal/dtype$, h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/table$, h5fuse/internal/view$, h5fuse/internal/view/viewtest$]
           deny:
             - { pkg: h5fuse, desc: "a view sees only its subject, and no other view" }
+        viewtest:
+          files: ["${base-path}/internal/view/viewtest/**"]
+          list-mode: lax
+          allow: [h5fuse/internal/dtype$, h5fuse/internal/fault$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/table$, h5fuse/internal/view$, h5fuse/internal/hdf5/hdf5test$]
+          deny:
+            - { pkg: h5fuse, desc: "viewtest knows no format" }
         builtin:
           files: ["${base-path}/internal/builtin/**"]
           list-mode: lax
