@@ -5,15 +5,17 @@ import (
 	"fmt"
 	"testing"
 
+	"h5fuse/internal/content"
 	"h5fuse/internal/modeltest"
 	"h5fuse/internal/opened"
 	"h5fuse/internal/tree"
-	"h5fuse/internal/view"
 )
 
 // openFollowing serves a directory as --follow does, which the library does not offer.
 func openFollowing(t *testing.T, dir string) func(path string) (modeltest.File, error) {
-	source, err := opened.Open(opened.Following(t.Context()), dir, opened.Defaults())
+	options := opened.Defaults()
+	options.Engine.Follow = true
+	source, err := opened.Open(t.Context(), dir, options)
 	must(t, err)
 	t.Cleanup(source.Close)
 	return func(path string) (modeltest.File, error) {
@@ -35,7 +37,7 @@ func openFollowing(t *testing.T, dir string) func(path string) (modeltest.File, 
 }
 
 type followedFile struct {
-	view.Content
+	content.Content
 	source *opened.Source
 }
 

@@ -88,7 +88,7 @@ func BenchmarkDetectorFrame(b *testing.B) {
 func BenchmarkFletcher32(b *testing.B) {
 	data := noise(benchBytes, 0)
 	eachKernel(b, func(b *testing.B) {
-		measure(b, "1024KiB", benchBytes, func() { fletcher32(data) })
+		measure(b, "1024KiB", benchBytes, func() { Fletcher32(data) })
 	})
 }
 

@@ -32,19 +32,19 @@ func TestFletcher32MatchesTheModel(t *testing.T) {
 	eachKernel(t, func(t *testing.T) {
 		// The published values for little-endian words, with each half swapped.
 		for text, want := range map[string]uint32{"abcde": 0x4ff029c7, "abcdef": 0x50562a2d, "abcdefgh": 0xe1eb9195} {
-			if got := fletcher32([]byte(text)); got != want {
+			if got := Fletcher32([]byte(text)); got != want {
 				t.Errorf("%q: %08x, want %08x", text, got, want)
 			}
 		}
 		// The extremes of overflow, and both zeros of ones' complement.
 		for value, want := range map[byte]uint32{0: 0, 0xff: 0xffffffff} {
-			if got := fletcher32(bytes.Repeat([]byte{value}, 1<<20)); got != want {
+			if got := Fletcher32(bytes.Repeat([]byte{value}, 1<<20)); got != want {
 				t.Errorf("all %02x: %08x, want %08x", value, got, want)
 			}
 		}
 		rapid.Check(t, func(t *rapid.T) {
 			data := drawData(t)
-			if got, want := fletcher32(data), modelFletcher32(data); got != want {
+			if got, want := Fletcher32(data), modelFletcher32(data); got != want {
 				t.Fatalf("%08x, want %08x", got, want)
 			}
 		})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"h5fuse/decode"
 	"h5fuse/internal/zarr"
 )
 
@@ -73,21 +74,7 @@ func encode(c zarr.Codec, data []byte) []byte {
 		}
 		return shuffled
 	case "fletcher32":
-		return binary.LittleEndian.AppendUint32(data, fletcher32(data))
+		return binary.LittleEndian.AppendUint32(data, decode.Fletcher32(data))
 	}
 	return nil
-}
-
-// fletcher32 is HDF5's: of big-endian words, with each carry added back in.
-func fletcher32(data []byte) uint32 {
-	var low, high uint32
-	for pair := range slices.Chunk(data, 2) {
-		var word [2]byte
-		copy(word[:], pair)
-		low += uint32(binary.BigEndian.Uint16(word[:]))
-		low = low&0xffff + low>>16
-		high += low
-		high = high&0xffff + high>>16
-	}
-	return high<<16 | low
 }
