@@ -50,6 +50,7 @@ func compareChecksum(computed uint32, trailer [checksumBytes]byte) error {
 	return nil
 }
 
+// Fletcher32 is the checksum that HDF5 stores after a chunk.
 func Fletcher32(data []byte) uint32 {
 	return uint32(C.decode_fletcher32(cBytes(data), C.size_t(len(data)), C.bool(useAVX2)))
 }
