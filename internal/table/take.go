@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"h5fuse/internal/fault"
 	"h5fuse/internal/keep"
@@ -68,9 +69,10 @@ func (t *taken) extent(ctx context.Context, r *Reader) (Extent, error) {
 	return x, nil
 }
 
-// indexesOf checks the codes, and returns the row that each takes, or nullIndex.
-func (t *taken) indexesOf(r *Rows, codes *Cells) ([]int64, error) {
-	indexes := make([]int64, r.Count)
+var indexBuffers = sync.Pool{New: func() any { return new([]int64) }}
+
+// findIndexes checks the codes, and writes the row that each takes, or nullIndex.
+func (t *taken) findIndexes(indexes []int64, r *Rows, codes *Cells) error {
 	for i := range indexes {
 		code := int64(codes.Integer(i, t.codes.Kind))
 		if codes.IsNull(i) || code < 0 && t.codes.Kind == Signed {
@@ -78,11 +80,11 @@ func (t *taken) indexesOf(r *Rows, codes *Cells) ([]int64, error) {
 			continue
 		}
 		if code < 0 || code >= t.count {
-			return nil, fmt.Errorf("row %d of %s has the code %d, and there are %d categories", r.First+int64(i), t.codes.Name, uint64(code), t.count)
+			return fmt.Errorf("row %d of %s has the code %d, and there are %d categories", r.First+int64(i), t.codes.Name, uint64(code), t.count)
 		}
 		indexes[i] = code
 	}
-	return indexes, nil
+	return nil
 }
 
 func (t *taken) value(r *Rows) (Value, error) {
@@ -90,7 +92,8 @@ func (t *taken) value(r *Rows) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	indexes, err := t.indexesOf(r, &codes)
+	indexes := make([]int64, 1)
+	err = t.findIndexes(indexes, r, &codes)
 	if err != nil || indexes[0] == nullIndex {
 		return Value{}, err
 	}
@@ -102,8 +105,11 @@ func (t *taken) read(r *Rows) (Cells, error) {
 	if err != nil {
 		return Cells{}, err
 	}
-	indexes, err := t.indexesOf(r, &codes)
-	if err != nil {
+	buffer := indexBuffers.Get().(*[]int64)
+	defer indexBuffers.Put(buffer)
+	*buffer = slices.Grow((*buffer)[:0], int(r.Count))
+	indexes := (*buffer)[:r.Count]
+	if err := t.findIndexes(indexes, r, &codes); err != nil {
 		return Cells{}, err
 	}
 	out := t.newCells(r)
@@ -175,6 +181,14 @@ func (t *taken) held(r *Rows) (Cells, bool, error) {
 
 // setAll takes categories that start at the one numbered first.
 func (c *Cells) setAll(from *Cells, indexes []int64, first int64) {
+	if c.Size == 8 && from.Null == nil { // most coordinates, and several times as fast
+		for i, index := range indexes {
+			if index != nullIndex {
+				*(*[8]byte)(c.Data[8*i:]) = [8]byte(from.Data[int(index-first)*from.Stride:])
+			}
+		}
+		return
+	}
 	for i, index := range indexes {
 		if index != nullIndex {
 			c.set(i, from, int(index-first))
