@@ -14,7 +14,7 @@ from pathlib import Path
 
 import h5py
 
-from . import budget, fairness, joins, live, memory, remote, rows, scale, serial, speed, tables, training, waits
+from . import budget, fairness, joins, live, memory, remote, rows, scale, serial, speed, tables, training, views, waits
 from .settings import CORES, Settings
 from .workloads import WORKLOADS
 
@@ -26,6 +26,7 @@ SECTIONS = {
     "serial": serial.run,
     "memory": memory.run,
     "budget": budget.run,
+    "views": views.run,
     "waits": waits.run,
     "fairness": fairness.run,
     "live": live.run,
