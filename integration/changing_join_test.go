@@ -328,7 +328,7 @@ for day in 1, 2, 3:
     with h5py.File(f"{args[0]}/day{day}.h5", "w") as f:
         f["good"] = f["inner/good"] = [day]
         f["shape"], f["inner/shape"] = np.ones((1, day)), np.ones((day, day))
-        f["type"] = np.ones(2, "f4" if day == 2 else "i4")
+        f["type"] = np.ones(2, "S4" if day == 2 else "i4")
         f["dangling"] = h5py.SoftLink("/gone") if day == 3 else [day]
         if day != 2:
             f["missing"] = [day]

@@ -107,7 +107,7 @@ for month in 1, 2:
 		wantOutput(t, s.run("cat", files, path), want)
 	}
 	for path, reason := range map[string]string{
-		"m*.nc/grid[lat=40]": "m2.nc/lat has other coordinates", "m*.nc/lat": "other coordinates", "m*.nc/heat.cf": `m2.nc/heat is in "degC"`,
+		"m*.nc/grid[lat=40]": "its axis lat has other coordinates: at index 0 is 50, and not 40", "m*.nc/lat": "other coordinates", "m*.nc/heat.cf": `m2.nc/heat is in "degC"`,
 		"m1.nc/time[time=2021]": "a year or a count", "m1.nc/time[time=2022-01]": "runs from 2021-01-15T00:00:00",
 	} {
 		wantError(t, s.try("cat", files, path), 1, reason)
@@ -134,7 +134,7 @@ same("scalars", np.load("step_*/energy.npy"), np.array([0.5, 1, 1.5, 5, 5.5]))
 same("a real name", np.load("a*.npy"), np.array([1]))
 assert open("note_*[4:7]").read() == "n1\nn3\nn10\n" and json.load(open("data_*.json"))["joined"] == 5
 `)
-	for path, reason := range map[string]string{"wide_*": "wide_2 cannot be joined", "kind_*": "its type is", "gap_*": "gap_2", "bad_*": "bad_2", "none_*": "none_*"} {
+	for path, reason := range map[string]string{"wide_*": "wide_2 cannot be joined", "kind_*": "another type", "gap_*": "gap_2", "bad_*": "bad_2", "none_*": "none_*"} {
 		wantError(t, s.try("cat", source, path), 1, reason)
 	}
 }

@@ -28,6 +28,9 @@ func suggestion(ctx context.Context, err error) string {
 	beforeSlice, _, _ := strings.Cut(missing.Name, "[")
 	best, least := "", 0
 	for _, stem := range []string{beforeSlice, strings.TrimSuffix(missing.Name, path.Ext(missing.Name)), missing.Name} {
+		if pathexpr.IsPattern(stem) {
+			continue // one name in its place would leave the other files out
+		}
 		for _, entry := range entries {
 			distance := levenshtein.ComputeDistance(strings.ToLower(stem), strings.ToLower(entry.Name))
 			if entry.Name != stem && distance <= max(2, len(stem)/2) && (best == "" || distance < least) {

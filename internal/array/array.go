@@ -1,5 +1,5 @@
 // Package array is the kinds of array that a path can lead to: stored, selected, member, mapped,
-// padded and concatenated. Each of the derived kinds wraps others, so all compose without knowing each other.
+// padded, concatenated and a few more. Each of the derived kinds wraps others, so all compose without knowing each other.
 //
 // An array is an immutable value, and its key follows from how it was built. Two arrays with one key have
 // the same bytes, so whatever is kept under a key can never belong to another array.
@@ -149,6 +149,8 @@ func (a *Array) Footprint() int64 {
 	switch kind := a.kind.(type) {
 	case stored:
 		return bytes + kind.source.Footprint()
+	case loaded:
+		bytes += int64(len(kind.data))
 	case *concatenated:
 		return bytes + MemberBytes*int64(len(kind.Members))
 	}

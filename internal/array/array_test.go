@@ -147,7 +147,7 @@ func (w *world) padded(a *Array, p plain) (*Array, plain) {
 	for range extra * columns {
 		longer.elements = append(longer.elements, p.fill)
 	}
-	return a.Pad(longer.shape[0]), longer
+	return a.Pad(0, longer.shape[0]), longer
 }
 
 func concatenation(t *testing.T, members ...*Array) *Array {
@@ -241,10 +241,11 @@ type adding byte
 func (a adding) String() string    { return fmt.Sprint("adding ", byte(a)) }
 func (a adding) Type() *dtype.Type { return &dtype.Type{Class: dtype.Integer, Size: 2} }
 
-func (a adding) Apply(buffer []byte, count int64) {
+func (a adding) Apply(buffer []byte, count int64) error {
 	for i := count - 1; i >= 0; i-- {
 		buffer[2*i], buffer[2*i+1] = buffer[i]+byte(a), byte(a)
 	}
+	return nil
 }
 
 func (w *world) random(t *testing.T) (*Array, plain) {
@@ -259,7 +260,7 @@ func (w *world) random(t *testing.T) (*Array, plain) {
 			p = p.each(func(element []byte) []byte { return element[member.Offset:][:1] })
 		case a.ElementType() == byteType:
 			mapping := adding(w.IntN(3))
-			a = a.ReplaceParts(func(part *Array) *Array { return part.Map(mapping, nil) })
+			a = a.ReplaceParts(func(part *Array) *Array { return part.Map(mapping, Restatement{}) })
 			p = p.each(func(element []byte) []byte { return []byte{element[0] + byte(mapping), byte(mapping)} })
 		}
 	}
@@ -364,7 +365,7 @@ func TestWithheldBytesReachNoDerivedArray(t *testing.T) {
 	if _, err := read(t.Context(), derived); !errors.Is(err, reason) || derived.Withheld() == nil {
 		t.Errorf("got %v", err)
 	}
-	mapped := derived.ReplaceParts(func(part *Array) *Array { return part.Map(adding(1), nil) })
+	mapped := derived.ReplaceParts(func(part *Array) *Array { return part.Map(adding(1), Restatement{}) })
 	if _, err := read(t.Context(), mapped); err != nil || mapped.Withheld() != nil {
 		t.Errorf("once its parts are mapped: %v", err)
 	}

@@ -16,6 +16,11 @@ type Axis struct {
 	Name string
 	// Dimension is the name under which several arrays share the axis, if they do.
 	Dimension string
+	// DimensionPath tells dimensions of one name apart. It is that of Scale in its file.
+	DimensionPath string
+	// Scale returns the dataset that stands for the dimension, or nil. Its values need not be coordinates.
+	// It is nil itself if there can be none.
+	Scale func(context.Context) (*Array, error)
 	// Indexes are those of the whole array that a selection has kept.
 	Indexes mapper.Range
 	// IsSelfDescribing is true if the array's own values are the coordinates.

@@ -27,14 +27,26 @@ const (
 	Unfinished
 )
 
-// Concatenation describes arrays end to end along their first axis.
+// Concatenation describes arrays end to end along one of their axes.
 type Concatenation struct {
-	// Members are at least one. They agree in their type and in all axes but the first.
+	// Members are at least one, and agree in all other axes. Unless the result is withheld, they have one type.
 	Members    []*Array
+	Axis       int
 	Name, Path string
 	Outlook    Outlook
 	// Axes returns the names and coordinates, which only a convention can work out from the members'.
 	Axes func(context.Context) ([]Axis, error)
+	// Extents, unless nil, says where each dataset of a join lies. It also has those without any rows.
+	Extents func() []Extent
+}
+
+// Extent is where one dataset lies along the axis of its join.
+type Extent struct {
+	Path   string `json:"path"`
+	Start  int64  `json:"start"`
+	Length int64  `json:"length"`
+	// Member is the path that the pattern has matched, which the datasets of one file share.
+	Member string `json:"-"`
 }
 
 type concatenated struct {
@@ -47,14 +59,14 @@ type concatenated struct {
 func Concatenate(c Concatenation) (*Array, error) {
 	var length int64
 	for _, m := range c.Members {
-		length += m.Length()
+		length += m.shape[c.Axis]
 		if length > hdf5.MaxBytes {
 			return nil, hdf5.ErrOverflow
 		}
 	}
 	a := concatenate(c)
-	// A mapping may widen each byte to a float64.
-	if _, err := hdf5.Product(8*int64(a.types.Converted.Size), a.shape); err != nil {
+	// A mapping may widen each byte to sixteen.
+	if _, err := hdf5.Product(16*int64(a.types.Converted.Size), a.shape); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -62,15 +74,15 @@ func Concatenate(c Concatenation) (*Array, error) {
 
 func concatenate(c Concatenation) *Array {
 	kind := &concatenated{Concatenation: c, starts: make([]int64, len(c.Members)+1), volatile: c.Outlook == Unfinished}
-	k := key.Key{uint64(c.Outlook)}.With("concatenated")
+	k := key.Key{uint64(c.Outlook), uint64(c.Axis)}.With("concatenated")
 	for i, m := range c.Members {
 		k = k.And(m.key)
-		kind.starts[i+1] = kind.starts[i] + m.Length()
+		kind.starts[i+1] = kind.starts[i] + m.shape[c.Axis]
 		kind.volatile = kind.volatile || m.Volatile()
 	}
 	first := c.Members[0]
 	shape := slices.Clone(first.shape)
-	shape[0] = kind.starts[len(c.Members)]
+	shape[c.Axis] = kind.starts[len(c.Members)]
 	return &Array{env: first.env, key: k, shape: shape, types: first.types, kind: kind}
 }
 
@@ -78,6 +90,22 @@ func concatenate(c Concatenation) *Array {
 func (a *Array) Members() []*Array {
 	if join, ok := find[*concatenated](a); ok {
 		return join.Members
+	}
+	return nil
+}
+
+// JoinedAxis is the axis of that join, or 0.
+func (a *Array) JoinedAxis() int {
+	if join, ok := find[*concatenated](a); ok {
+		return join.Axis
+	}
+	return 0
+}
+
+// Extents are those of that join, or nil.
+func (a *Array) Extents() []Extent {
+	if join, ok := find[*concatenated](a); ok && join.Extents != nil {
+		return join.Extents()
 	}
 	return nil
 }
@@ -90,7 +118,7 @@ func (a *Array) Outlook() Outlook {
 	return Complete
 }
 
-// IsUnfinished reports whether the first axis ends before rows that a writer has begun. What lies past its
+// IsUnfinished reports whether the array ends before rows that a writer has begun. What lies past its
 // end is not known yet, and must not pass for fill or for the rows of another array.
 func (a *Array) IsUnfinished() bool {
 	return a.Outlook() == Unfinished || a.FirstSource().IsHeldBack()
@@ -98,65 +126,27 @@ func (a *Array) IsUnfinished() bool {
 
 // open opens no member. Each is opened as it is read, and kept within the budget.
 func (c *concatenated) open(_ context.Context, part mapper.Part) (*mapper.Dataset, error) {
-	rows := part.Ranges[0]
+	wanted := part.Ranges[c.Axis]
 	var pieces []mapper.Piece
 	if countOf(part.Ranges) > 0 {
-		from, to := c.membersAround(rows)
+		from, to := c.membersAround(wanted)
 		for i := from; i <= to; i++ {
-			own := overlap(rows, c.starts[i], c.starts[i+1])
+			own := overlap(wanted, c.starts[i], c.starts[i+1])
 			if own.Count > 0 {
-				pieces = append(pieces, c.Members[i].piece(own, part))
+				pieces = append(pieces, c.Members[i].piece(part, c.Axis, own))
 			}
 		}
 	}
-	if rows.Step < 0 {
-		slices.Reverse(pieces)
-	}
-	first := c.Members[0]
-	types := first.types.at(part.Member)
-	if types.Served.Flat() {
-		return first.env.engine.Join(pieces, types.Served), nil
-	}
-	return first.env.engine.Join(pieces, types.Converted), nil
+	return c.Members[0].join(pieces, part, c.Axis), nil
 }
 
-// membersAround returns the first and the last member that hold any of some rows.
-func (c *concatenated) membersAround(rows mapper.Range) (from, to int) {
-	holderOf := func(row int64) int {
-		return sort.Search(len(c.Members), func(i int) bool { return c.starts[i+1] > row })
+// membersAround returns the first and the last member that hold any of some indexes.
+func (c *concatenated) membersAround(wanted mapper.Range) (from, to int) {
+	holderOf := func(index int64) int {
+		return sort.Search(len(c.Members), func(i int) bool { return c.starts[i+1] > index })
 	}
-	first, last := rows.Start, rows.Start+(rows.Count-1)*rows.Step
+	first, last := wanted.Start, wanted.Start+(wanted.Count-1)*wanted.Step
 	return holderOf(min(first, last)), holderOf(max(first, last))
-}
-
-// piece is a part of the array with other rows.
-func (a *Array) piece(rows mapper.Range, part mapper.Part) mapper.Piece {
-	ranges := slices.Clone(part.Ranges)
-	ranges[0] = rows
-	return mapper.Piece{Name: a.Path(), Count: countOf(ranges), Open: func(ctx context.Context) (*mapper.Dataset, error) {
-		piece := a.Box(ranges...)
-		if part.Member != nil {
-			piece = piece.Member(part.Member)
-		}
-		return piece.sharedData(ctx)
-	}}
-}
-
-// overlap returns the indexes of a range that lie from start to before end, counted from start.
-func overlap(r mapper.Range, start, end int64) mapper.Range {
-	// stepsTo counts the range's indexes that come before it crosses a boundary.
-	stepsTo := func(boundary int64) int64 {
-		distance, stride := boundary-r.Start, r.Step
-		if stride < 0 {
-			distance, stride = 1-distance, -stride
-		}
-		return min(r.Count, (max(0, distance)+stride-1)/stride)
-	}
-	entry, exit := stepsTo(start), stepsTo(end)
-	if r.Step < 0 {
-		entry, exit = exit, entry
-	}
-	return mapper.Range{Start: r.Start + entry*r.Step - start, Step: r.Step, Count: exit - entry}
 }
 
 func (c *concatenated) name() string     { return c.Name }

@@ -55,9 +55,10 @@ func (a *Array) runs() (runs []run, sources []Source) {
 	if members == nil {
 		return []run{{a.FirstSource().Lineage(), a.Length()}}, []Source{a.FirstSource()}
 	}
+	axis := a.JoinedAxis()
 	for _, m := range members {
-		if m.Length() > 0 {
-			runs = append(runs, run{m.FirstSource().Lineage(), m.Length()})
+		if length := m.shape[axis]; length > 0 {
+			runs = append(runs, run{m.FirstSource().Lineage(), length})
 			sources = append(sources, m.FirstSource())
 		}
 	}

@@ -4,49 +4,63 @@ import (
 	"context"
 	"slices"
 
+	"h5fuse/internal/dtype"
 	"h5fuse/mapper"
 )
 
-// padded is a flat array that goes on with its fill value along the first axis.
+// padded is an array that goes on with its fill value along one axis.
 type padded struct {
 	wrapper
+	axis   int
 	length int64
 }
 
-// Pad lengthens the first axis of a flat array.
-func (a *Array) Pad(length int64) *Array {
-	if length <= a.Length() {
+// CanPad is true of flat arrays, and of strings, which go on empty.
+func (a *Array) CanPad() bool { return a.IsFlat() || a.types.Served.Class == dtype.VarString }
+
+// Pad lengthens an axis of an array that CanPad.
+func (a *Array) Pad(axis int, length int64) *Array {
+	if length <= a.shape[axis] {
 		return a
 	}
 	shape := slices.Clone(a.shape)
-	shape[0] = length
-	k := a.key.With("padded").WithNumbers(length)
-	return &Array{env: a.env, key: k, shape: shape, types: a.types, kind: padded{wrapper{a}, length}}
+	shape[axis] = length
+	k := a.key.With("padded").WithNumbers(int64(axis), length)
+	return &Array{env: a.env, key: k, shape: shape, types: a.types, kind: padded{wrapper{a}, axis, length}}
 }
 
 func (p padded) open(ctx context.Context, part mapper.Part) (*mapper.Dataset, error) {
+	wanted := part.Ranges[p.axis]
+	if countOf(part.Ranges) == 0 {
+		return p.of.join(nil, part, p.axis), nil
+	}
+	var pieces []mapper.Piece
+	own := overlap(wanted, 0, p.of.shape[p.axis])
+	if own.Count > 0 {
+		pieces = append(pieces, p.of.piece(part, p.axis, own))
+	}
+	if length := wanted.Count - own.Count; length > 0 {
+		padding, err := p.padding(ctx, part.Member, countOf(part.Ranges)/wanted.Count*length)
+		if err != nil {
+			return nil, err
+		}
+		open := func(context.Context) (*mapper.Dataset, error) { return padding, nil }
+		pieces = append(pieces, mapper.Piece{Name: p.of.Path, Length: length, Open: open})
+	}
+	return p.of.join(pieces, part, p.axis), nil
+}
+
+func (p padded) padding(ctx context.Context, member []string, count int64) (*mapper.Dataset, error) {
+	engine := p.of.env.engine
+	if !p.of.IsFlat() {
+		return engine.RepeatText("", count), nil
+	}
 	fill, err := p.of.Fill(ctx)
 	if err != nil {
 		return nil, err
 	}
-	fill = partOfFill(fill, p.of.types.Served, part.Member)
-	t := p.of.types.at(part.Member).Served
-	rows, others := part.Ranges[0], part.Ranges[1:]
-
-	var pieces []mapper.Piece
-	storedRows := overlap(rows, 0, p.of.Length())
-	if storedRows.Count*countOf(others) > 0 {
-		pieces = append(pieces, p.of.piece(storedRows, part))
-	}
-	if count := (rows.Count - storedRows.Count) * countOf(others); count > 0 {
-		padding := p.of.env.engine.Repeat(fill, count*int64(t.Size))
-		open := func(context.Context) (*mapper.Dataset, error) { return padding, nil }
-		pieces = append(pieces, mapper.Piece{Name: p.of.Path(), Count: count, Open: open})
-	}
-	if rows.Step < 0 {
-		slices.Reverse(pieces)
-	}
-	return p.of.env.engine.Join(pieces, t), nil
+	t := p.of.types.at(member).Served
+	return engine.Repeat(partOfFill(fill, p.of.types.Served, member), count*int64(t.Size)), nil
 }
 
 func (p padded) axes(ctx context.Context) ([]Axis, error) {
@@ -54,8 +68,8 @@ func (p padded) axes(ctx context.Context) ([]Axis, error) {
 	if err != nil {
 		return nil, err
 	}
-	axes[0].Indexes.Count = p.length
+	axes[p.axis].Indexes.Count = p.length
 	return axes, nil
 }
 
-func (p padded) over(inputs []*Array) *Array { return inputs[0].Pad(p.length) }
+func (p padded) over(inputs []*Array) *Array { return inputs[0].Pad(p.axis, p.length) }

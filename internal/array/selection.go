@@ -179,3 +179,15 @@ func sliceRange(slice pathexpr.Slice, length int64) mapper.Range {
 	}
 	return mapper.Range{Start: start, Step: step, Count: (distance-1)/stride + 1}
 }
+
+// RangeOf applies an index to one axis of a length, which it must not add to.
+func RangeOf(index pathexpr.Index, length int64) (mapper.Range, error) {
+	s, err := everything([]int64{length}).index(index)
+	if err != nil {
+		return mapper.Range{}, err
+	}
+	if len(s.shape) > 1 {
+		return mapper.Range{}, fault.Absent("a table has one axis of rows")
+	}
+	return s.ranges[0], nil
+}

@@ -3,6 +3,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/hdf5"
@@ -53,15 +55,18 @@ func NewNamespace(files *hdf5.Resolver, engine *mapper.Engine, options Options) 
 		Report:    options.Report,
 		Explain:   options.Explain,
 	}
-	joiner := join.New(join.Options{
+	suffixes := Suffixes()
+	env.Joiner = join.New(join.Options{
 		Arrays:       arrays,
 		Conventions:  conventions,
 		Unpacker:     unpacker,
 		Budget:       files.Budget,
 		RecheckAfter: recheckJoinsAfter,
+		IsView:       func(suffix string) bool { return slices.Contains(suffixes, suffix) },
+		Report:       options.Report,
 	})
 	return Namespace{
 		Catalog: catalog.New(files, engine, arrays, catalog.Options{Report: options.Report, Axes: conventions.Axes}),
-		Tree:    tree.New(tree.Options{Env: env, Views: views(env), Show: options.Show, Joiner: joiner, Unpacker: unpacker}),
+		Tree:    tree.New(tree.Options{Env: env, Views: views(env), Show: options.Show, Joiner: env.Joiner, Unpacker: unpacker}),
 	}
 }

@@ -3,9 +3,11 @@ package builtin
 import (
 	"h5fuse/internal/convention"
 	"h5fuse/internal/convention/anndata"
+	"h5fuse/internal/convention/gadget"
 	"h5fuse/internal/convention/netcdf"
 	"h5fuse/internal/convention/pandas"
 	"h5fuse/internal/convention/scales"
+	"h5fuse/internal/convention/sparse"
 )
 
 // conventions are asked in this order.
@@ -14,4 +16,6 @@ var conventions = convention.Set{
 	netcdf.Convention,
 	anndata.Convention,
 	pandas.Convention,
+	sparse.Convention,
+	gadget.Convention,
 }

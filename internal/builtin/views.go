@@ -23,6 +23,7 @@ func views(env *view.Env) []*view.Format {
 		&parquet.Parquet,
 		{Suffix: "cf", NewArray: env.Tabulator.Unpacker.Values},
 		zarr.NewFormat(env),
+		{Suffix: "stack", TakesGroups: true, NewOfName: env.Joiner.Stack},
 	}
 }
 

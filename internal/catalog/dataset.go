@@ -8,6 +8,7 @@ import (
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
+	"h5fuse/internal/keep"
 	"h5fuse/internal/key"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/source"
@@ -21,6 +22,9 @@ type Dataset struct {
 	name   string
 	ref    hdf5.Ref
 	object hdf5.Object
+
+	// Meaning keeps what the conventions make of the attributes, so that a join has it without the file.
+	Meaning keep.Once[any]
 }
 
 // FirstDataset is the one that an array is made from, or the first of several.
@@ -64,6 +68,9 @@ func (d *Dataset) Name() string { return d.name }
 
 // Path implements array.Source.
 func (d *Dataset) Path() string { return pathexpr.Join(d.group.Path(), d.name) }
+
+// PathInFile leads from the root of the file that holds the dataset's name.
+func (d *Dataset) PathInFile() string { return pathexpr.Join(d.group.PathInFile(), d.name) }
 
 // File implements array.Source.
 func (d *Dataset) File() source.File { return d.ref.File }

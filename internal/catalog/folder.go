@@ -83,13 +83,13 @@ func (f *Folder) Child(ctx context.Context, name string) (Node, error) {
 
 // nothingAt has a reason for a symlink whose name promises an HDF5 file.
 func (f *Folder) nothingAt(name string) error {
-	if !source.NamedAsHDF5(name) {
+	if stat, err := os.Lstat(f.path + "/" + name); err != nil || stat.Mode().Type() != fs.ModeSymlink {
 		return fault.ErrAbsent
 	}
-	if stat, err := os.Lstat(f.path + "/" + name); err == nil && stat.Mode().Type() == fs.ModeSymlink {
+	if source.NamedAsHDF5(name) {
 		return fault.Absent("the symlink leads to no HDF5 file")
 	}
-	return fault.ErrAbsent
+	return NotHDF5Error{IsEmpty: true}
 }
 
 func (f *Folder) examine(ctx context.Context, name string) (Node, error) {
@@ -141,7 +141,7 @@ func (f *Folder) settledFile(ctx context.Context, name string, local *source.Loc
 	case errors.Is(err, source.ErrNotHDF5):
 		return nil, withoutSignature(name, info.Size, err)
 	case errors.Is(err, source.ErrStale) && !source.NamedAsHDF5(name):
-		return nil, fault.ErrAbsent // such as a log that is being written
+		return nil, NotHDF5Error{} // such as a log that is being written
 	case err != nil:
 		// It is being written, or the disk has failed. Entering it tells which.
 		return f.catalog.newFile(f.child(name, key.Key{info.ID}.With("unchecked"), info), local), nil
@@ -176,7 +176,7 @@ func awaitingSignature(name string, info *source.Info, err error) error {
 	if source.NamedAsHDF5(name) {
 		return pending{fault.ErrAbsent}
 	}
-	return fault.ErrAbsent
+	return NotHDF5Error{IsEmpty: info.Size == 0, IsBusy: true}
 }
 
 // Names implements Group. They are all in the directory, sorted.

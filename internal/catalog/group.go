@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"math"
+	"strings"
 	"sync/atomic"
 
 	"h5fuse/internal/attribute"
@@ -44,6 +45,15 @@ func (g *HDF5Group) Kind() GroupKind { return InFile }
 
 // IsRoot is true of the root of a file, unless an external link led there.
 func (g *HDF5Group) IsRoot() bool { return g.above == nil }
+
+// PathInFile leads from the root of the group's own file.
+func (g *HDF5Group) PathInFile() string { return "/" + strings.Join(g.place.Path, "/") }
+
+// Name is the one that the group has in its parent.
+func (g *HDF5Group) Name() string { return g.name }
+
+// Parent is nil for a root.
+func (g *HDF5Group) Parent() *HDF5Group { return g.above }
 
 // Attributes implements Node.
 func (g *HDF5Group) Attributes(ctx context.Context, detail attribute.Detail) ([]hdf5.Attribute, error) {

@@ -17,13 +17,24 @@ type BadFileError struct{ error }
 
 func (e BadFileError) Unwrap() error { return e.error }
 
+// NotHDF5Error is the absence of a file that is there, but is no HDF5 file and does not claim to be one.
+type NotHDF5Error struct {
+	// IsEmpty is true too of a symlink that leads nowhere.
+	IsEmpty bool
+	// IsBusy says that the file is followed, and that its writer may be about to give it a signature.
+	IsBusy bool
+}
+
+func (NotHDF5Error) Error() string { return fault.ErrAbsent.Error() }
+func (NotHDF5Error) Unwrap() error { return fault.ErrAbsent }
+
 // withoutSignature decides what it means that a regular file is not HDF5.
 func withoutSignature(name string, size int64, err error) error {
 	switch {
 	case errors.As(err, &source.OtherFormatError{}):
 		return fault.Absent("%w", err)
 	case !source.NamedAsHDF5(name):
-		return fault.ErrAbsent
+		return NotHDF5Error{IsEmpty: size == 0}
 	case size == 0:
 		return BadFileError{fault.Absent("the file is named as HDF5, but is empty")}
 	}

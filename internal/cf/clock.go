@@ -17,6 +17,8 @@ type Clock struct {
 	unit     time.Duration
 	epoch    instant
 	calendar calendar
+	// since is the epoch as it was written.
+	since string
 }
 
 // instant counts days from 1970-01-01: the Gregorian day of that name, or else the calendar's own.
@@ -57,7 +59,8 @@ func ClockOf(unitsText, calendarText string) (c Clock, ok bool) {
 	unit := strings.ToLower(words[0])
 	c.unit = cmp.Or(units[unit], units[strings.TrimSuffix(unit, "s")])
 	var err error
-	c.epoch, _, err = c.calendar.parse(strings.Join(words[2:], " "))
+	c.since = strings.Join(words[2:], " ")
+	c.epoch, _, err = c.calendar.parse(c.since)
 	return c, c.unit != 0 && err == nil
 }
 
@@ -136,9 +139,4 @@ func (c Clock) IsStandard() bool { return c.calendar <= proleptic }
 func (c Clock) Microseconds(value float64) (int64, bool) {
 	since := math.Round(value * (float64(c.unit) / float64(time.Microsecond)))
 	return int64(since) + c.epoch.days*day.Microseconds() + c.epoch.within.Microseconds(), math.Abs(since) < 1e5*365*float64(day.Microseconds())
-}
-
-// Into gives what turns its numbers into another clock's, if the two have one calendar.
-func (c Clock) Into(other Clock) (factor, addend float64, ok bool) {
-	return float64(c.unit) / float64(other.unit), other.count(c.epoch), c.calendar == other.calendar || c.IsStandard() && other.IsStandard()
 }

@@ -145,6 +145,31 @@ func (p *Packing) String() string {
 	return fmt.Sprint(p.kind, p.size, p.scale, p.offset, p.wide, p.low, p.high, p.missing)
 }
 
+// IsIdentity reports whether each number that is not masked stands for itself.
+func (p *Packing) IsIdentity() bool { return p.scale == 1 && p.offset == 0 }
+
+// HasSignOf is false if an attribute makes the numbers of a signed type unsigned.
+func (p *Packing) HasSignOf(t *dtype.Type) bool { return p.kind == t.Code()[1] }
+
+// Integer reads one stored number of an integer type. It returns false if that is masked, or exceeds an int64.
+func (p *Packing) Integer(stored []byte) (int64, bool) {
+	var word [8]byte
+	copy(word[:], stored[:p.size])
+	bits := binary.LittleEndian.Uint64(word[:])
+	if slices.Contains(p.missing, bits) {
+		return 0, false
+	}
+	if p.kind == 'u' {
+		return int64(bits), bits >= p.low && bits <= p.high && bits <= math.MaxInt64
+	}
+	signed := func(bits uint64) int64 {
+		unused := 64 - 8*p.size
+		return int64(bits<<unused) >> unused
+	}
+	value := signed(bits)
+	return value, value >= signed(p.low) && value <= signed(p.high)
+}
+
 // Then multiplies the values and adds to them, in float64.
 func (p *Packing) Then(factor, addend float64) *Packing {
 	next := *p
@@ -153,7 +178,7 @@ func (p *Packing) Then(factor, addend float64) *Packing {
 }
 
 // Apply turns count stored numbers at the start of a buffer into physical values, in place.
-func (p *Packing) Apply(buffer []byte, count int64) {
+func (p *Packing) Apply(buffer []byte, count int64) error {
 	size := p.size
 	if _ = buffer[:count*int64(p.Type().Size)]; p.kind == 'f' && size == 2 {
 		for i := count - 1; i >= 0; i-- {
@@ -163,4 +188,5 @@ func (p *Packing) Apply(buffer []byte, count int64) {
 	}
 	C.cf_unpack((*C.uint8_t)(unsafe.SliceData(buffer)), C.size_t(count), C.char(p.kind), C.int(size), C.bool(p.wide), C.double(p.scale), C.double(p.offset),
 		C.uint64_t(p.low), C.uint64_t(p.high), (*C.uint64_t)(unsafe.SliceData(p.missing)), C.size_t(len(p.missing)))
+	return nil
 }

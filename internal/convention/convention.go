@@ -23,16 +23,19 @@ type Convention struct {
 	// comparison of a join's members all follow from that.
 	Meaning func(context.Context, *catalog.Dataset, *Meaning) error
 
-	// Table returns some rows of a group, or nil if the convention does not know the group.
-	Table func(ctx context.Context, group catalog.Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error)
+	// Table returns some rows of a group, or nil if the convention does not know the group. A join of
+	// such groups has the rows of each in turn.
+	Table func(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error)
 	// Columns may replace those that the members of a compound have become.
 	Columns func(context.Context, *array.Array, []table.Column) error
 
-	// Record finds the dimension along which groups like this one are joined. It is given what is known so
-	// far, from the groups above and from other conventions.
-	Record func(ctx context.Context, group catalog.Group, known Record) (Record, error)
-	// Rows says how many a dataset has in a join, if that is more than it stores. The rest are fill.
-	Rows func(context.Context, *catalog.Dataset) (int64, error)
+	// Joining says how groups like this one are joined. It is given what is known so far, from the joined
+	// groups above and from other conventions.
+	Joining func(ctx context.Context, group *catalog.HDF5Group, known Joining) (Joining, error)
+	// Legend returns what gives a dataset's numbers their meaning if they are codes or pointers, and otherwise nil.
+	Legend func(context.Context, *catalog.Dataset, attribute.Set) (*Legend, error)
+	// DeclaresEmpty is asked about a name that a member of a join lacks. If it is true, the member has no rows there.
+	DeclaresEmpty func(ctx context.Context, group *catalog.HDF5Group, name string) (bool, error)
 }
 
 // Meaning is a dataset's attributes, with CF's among them: scale_factor, add_offset, _FillValue, units and so on.
@@ -42,12 +45,31 @@ type Meaning struct {
 	Consumed []string
 }
 
-// Record is the dimension along which the variables of joined groups grow. One that lacks it is shared by all.
-type Record struct {
-	// Dimension is empty if there is none. Every dataset is then joined along its first axis.
-	Dimension string
-	// NamesAllAxes says that a dataset whose axes have no names cannot have the dimension either.
-	NamesAllAxes bool
-	// Doubt, unless nil, is why nothing can be joined without a dimension.
-	Doubt error
+// Joining says along which axes the datasets of a group are joined. With the zero value, that is the first.
+type Joining struct {
+	// Dimensions are the paths in the file of those that the datasets are joined along.
+	Dimensions []string
+	// Main, unless nil, is the one of them that a dataset without any gains if it differs among the members.
+	// If it is a time, it also puts the members in order.
+	Main *Dimension
+	// HasDimensions says that an axis is always a dimension that datasets share, and never a list of their own.
+	HasDimensions bool
+	// Length, unless nil, is that of the dimension for which a dataset stands. Shorter datasets are padded to it.
+	Length func(ctx context.Context, scale *catalog.Dataset) (int64, error)
+}
+
+// Dimension is named by a dataset in the group, or in a joined group so many levels above it.
+type Dimension struct {
+	Name   string
+	Levels int
+}
+
+// Legend is what codes or pointers refer to. They are joined only if all members have the same.
+type Legend struct {
+	// Of says what the numbers are, for a message: "codes of categories".
+	Of string
+	// IsLocal says that they can never mean the same in two members.
+	IsLocal bool
+	Arrays  []*array.Array
+	Text    string
 }

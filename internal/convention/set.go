@@ -83,7 +83,7 @@ func (s Set) Meaning(ctx context.Context, d *catalog.Dataset) (*Meaning, error) 
 }
 
 // Table is that of the first convention that knows the group, or nil.
-func (s Set) Table(ctx context.Context, group catalog.Group, rows pathexpr.Index) (*table.Table, error) {
+func (s Set) Table(ctx context.Context, group *catalog.HDF5Group, rows pathexpr.Index) (*table.Table, error) {
 	attributes, err := attribute.Load(ctx, group, attribute.Small)
 	if err != nil {
 		return nil, err
@@ -112,33 +112,47 @@ func (s Set) Columns(ctx context.Context, a *array.Array, columns []table.Column
 	return nil
 }
 
-// Record takes that of the group above.
-func (s Set) Record(ctx context.Context, group catalog.Group, known Record) (Record, error) {
+// Joining takes that of the joined group above.
+func (s Set) Joining(ctx context.Context, group *catalog.HDF5Group, known Joining) (Joining, error) {
 	for _, c := range s {
-		if c.Record == nil {
+		if c.Joining == nil {
 			continue
 		}
 		var err error
-		known, err = c.Record(ctx, group, known)
+		known, err = c.Joining(ctx, group, known)
 		if err != nil {
-			return Record{}, err
+			return Joining{}, err
 		}
 	}
 	return known, nil
 }
 
-// Rows is the most that any convention gives the dataset, or 0.
-func (s Set) Rows(ctx context.Context, d *catalog.Dataset) (int64, error) {
-	var most int64
+// Legend is that of the first convention that has one, or nil.
+func (s Set) Legend(ctx context.Context, d *catalog.Dataset) (*Legend, error) {
+	attributes, err := attribute.Load(ctx, d, attribute.Small)
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range s {
-		if c.Rows == nil {
+		if c.Legend == nil {
 			continue
 		}
-		rows, err := c.Rows(ctx, d)
-		if err != nil {
-			return 0, err
+		if legend, err := c.Legend(ctx, d, attributes); legend != nil || err != nil {
+			return legend, err
 		}
-		most = max(most, rows)
 	}
-	return most, nil
+	return nil, nil
+}
+
+// DeclaresEmpty is true if any convention says so.
+func (s Set) DeclaresEmpty(ctx context.Context, group *catalog.HDF5Group, name string) (bool, error) {
+	for _, c := range s {
+		if c.DeclaresEmpty == nil {
+			continue
+		}
+		if isEmpty, err := c.DeclaresEmpty(ctx, group, name); isEmpty || err != nil {
+			return isEmpty, err
+		}
+	}
+	return false, nil
 }

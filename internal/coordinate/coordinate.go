@@ -53,12 +53,11 @@ func locate(ctx context.Context, unpacker *physical.Unpacker, axis array.Axis, w
 	if err != nil {
 		return nil, err
 	}
-	meaning, err := unpacker.Meaning(ctx, values)
+	s := scale{isFloat32: values.ElementType().Size == 4}
+	s.clock, s.isTime, err = unpacker.ClockOf(ctx, values)
 	if err != nil {
 		return nil, err
 	}
-	s := scale{isFloat32: values.ElementType().Size == 4}
-	s.clock, s.isTime = meaning.Clock()
 	search, err := newSearch(s, wanted)
 	if err != nil {
 		return nil, err

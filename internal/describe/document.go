@@ -18,6 +18,7 @@ import (
 type Document struct {
 	*Summary                                   // nil for a group
 	DimensionNames  []*string                  `json:"dimension_names,omitempty"`
+	Members         []array.Extent             `json:"members,omitempty"`
 	Sources         []Source                   `json:"sources,omitempty"`
 	Attributes      map[string]json.RawMessage `json:"attributes"`
 	AttributeErrors map[string]string          `json:"attribute_errors,omitempty"`
@@ -63,6 +64,7 @@ func (d *Document) addArray(ctx context.Context, a *array.Array, explain func(er
 		return err
 	}
 	d.DimensionNames = dimensionNames(axes)
+	d.Members = a.Extents()
 	if d.Layout != hdf5.Virtual {
 		return nil
 	}

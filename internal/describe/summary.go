@@ -85,7 +85,7 @@ func summaryOf(a *array.Array, sized hdf5.SizedStorage) *Summary {
 		StoredSize:  sized.Bytes,
 		Sliced:      !a.IsWhole(),
 		Member:      a.MemberPath(),
-		Joined:      len(a.Members()),
+		Joined:      len(a.Extents()),
 		Route:       d.Route(storage),
 	}
 }

@@ -2,8 +2,9 @@ package join
 
 import (
 	"context"
-	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
@@ -17,42 +18,77 @@ import (
 	"h5fuse/internal/source"
 )
 
-// Group has the names of the first of several groups, files or directories, each joined through all of them.
+// Group has the names of several groups, files or directories, each joined through all of them.
 type Group struct {
 	joiner     *Joiner
 	key        key.Key
 	membersKey key.Key // the same wherever these members are met
 	path       string
 	above      *Group // nil unless the group's name is in a join too
-	members    []catalog.Group
+	members    []*member
+	mode       mode
 	outlook    array.Outlook
 	volatile   bool
-	record     keep.Once[convention.Record]
+
+	joining       keep.Once[convention.Joining]
+	names         keep.Once[[]string]
+	reportOverlap sync.Once
 }
 
 // joinGroups returns a link if links have led back to a join above.
-func (j *Joiner) joinGroups(in catalog.Group, name string, found members) catalog.Node {
-	g := &Group{joiner: j, path: pathexpr.Join(in.Path(), name), outlook: found.outlook, volatile: found.outlook == array.Unfinished}
-	g.above, _ = in.(*Group)
-	for _, node := range found.nodes {
-		g.members = append(g.members, node.(catalog.Group))
-		g.membersKey = g.membersKey.And(node.Key())
-		g.volatile = g.volatile || node.Volatile()
+func (s *surveyor) joinGroups(found members) catalog.Node {
+	g := &Group{
+		joiner:   s.joiner,
+		path:     pathexpr.Join(s.in.Path(), s.name),
+		members:  found.list,
+		mode:     min(s.mode, stacking),
+		outlook:  found.outlook,
+		volatile: found.outlook == array.Unfinished,
 	}
-	g.key = in.Key().Child(name, g.membersKey).WithNumbers(int64(g.outlook))
+	g.above, _ = s.in.(*Group)
+	for _, m := range found.list {
+		g.membersKey = g.membersKey.And(m.node.Key())
+		g.volatile = g.volatile || m.node.Volatile()
+	}
+	g.key = s.in.Key().Child(s.name, g.membersKey).WithNumbers(int64(g.outlook), int64(g.mode))
 
 	levels := 0
 	for ancestor := g.above; ancestor != nil; ancestor = ancestor.above {
-		if ancestor.membersKey == g.membersKey {
-			return catalog.NewLinkToAncestor(in, name, levels, ancestor)
+		if ancestor.membersKey == g.membersKey && ancestor.mode == g.mode {
+			return catalog.NewLinkToAncestor(s.in, s.name, levels, ancestor)
 		}
 		levels++
 	}
 	return g
 }
 
-// First is the member that gives the join its names and attributes.
-func (g *Group) First() catalog.Group { return g.members[0] }
+func (g *Group) stacked() *Group {
+	return &Group{
+		joiner:     g.joiner,
+		key:        g.key.With("stacked"),
+		membersKey: g.membersKey,
+		path:       g.path,
+		above:      g.above,
+		members:    g.members,
+		mode:       stacking,
+		outlook:    g.outlook,
+		volatile:   g.volatile,
+	}
+}
+
+func (m *member) group() catalog.Group { return m.node.(catalog.Group) }
+
+// First is the member that gives the join its attributes.
+func (g *Group) First() catalog.Group { return g.members[0].group() }
+
+// Members are in the order of their names.
+func (g *Group) Members() []catalog.Group {
+	groups := make([]catalog.Group, len(g.members))
+	for i, m := range g.members {
+		groups[i] = m.group()
+	}
+	return groups
+}
 
 // Key implements catalog.Node.
 func (g *Group) Key() key.Key { return g.key }
@@ -77,122 +113,115 @@ func (g *Group) Attributes(ctx context.Context, detail attribute.Detail) ([]hdf5
 // Kind implements catalog.Group.
 func (g *Group) Kind() catalog.GroupKind { return catalog.Joined }
 
-// Names implements catalog.Group.
-func (g *Group) Names(ctx context.Context, prefix string) ([]string, error) {
-	names, err := g.First().Names(ctx, prefix)
-	return names, fault.Required(err)
+// Names implements catalog.Group. They are those of all members, sorted.
+func (g *Group) Names(ctx context.Context, _ string) ([]string, error) {
+	if g.volatile {
+		return g.readNames(ctx)
+	}
+	return g.names.Get(ctx, g.readNames)
+}
+
+func (g *Group) readNames(ctx context.Context) ([]string, error) {
+	var mu sync.Mutex
+	all := map[string]bool{}
+	err := catalog.InParallel(g.Origin(), len(g.members), func(i int) error {
+		group := g.members[i].group()
+		names, err := group.Names(ctx, "")
+		if err != nil && i > 0 && isBeingWritten(group) && mayBeUnwritten(err) {
+			return nil
+		}
+		if err != nil {
+			return failureOf(group, "", err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for _, name := range names {
+			all[name] = true
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if g.hasLabels() {
+		all[memberAxis] = true
+	}
+	return slices.Sorted(maps.Keys(all)), nil
+}
+
+// hasLabels is true of the top of a stack, which lists the coordinates of its new axis.
+func (g *Group) hasLabels() bool {
+	return g.mode == stacking && g.First().Kind() == catalog.InFile
+}
+
+// mayHave reports whether any member may have a name that the first lacks. Most such names are slices, views or
+// patterns, which are no reason to open every file.
+func (g *Group) mayHave(ctx context.Context, name string) (bool, error) {
+	_, isListed := g.names.Loaded()
+	if !isListed && (pathexpr.IsPattern(name) || len(pathexpr.Parse(name, g.joiner.IsView)) > 1) {
+		return false, nil
+	}
+	names, err := g.Names(ctx, "")
+	_, found := slices.BinarySearch(names, name)
+	return found, err
+}
+
+// mayMatch spares the other members if the first has a match, or if the pattern ends in a slice or a view.
+func (g *Group) mayMatch(ctx context.Context, pattern pathexpr.Pattern) (bool, error) {
+	names, err := g.First().Names(ctx, pattern.Prefix())
+	if err != nil {
+		return false, failureOf(g.First(), string(pattern), err)
+	}
+	if pattern.Filter(names) != nil {
+		return true, nil
+	}
+	if len(pathexpr.Parse(string(pattern), g.joiner.IsView)) > 1 {
+		return false, nil
+	}
+	names, err = g.Names(ctx, "")
+	return pattern.Filter(names) != nil, err
 }
 
 // Child implements catalog.Group.
 func (g *Group) Child(ctx context.Context, name string) (catalog.Node, error) {
-	return g.joiner.keep(ctx, g, g.key.With(name), func(ctx context.Context) (catalog.Node, error) {
-		first, err := memberOf(ctx, g.First(), name)
+	return g.child(ctx, name, g.mode)
+}
+
+func (g *Group) child(ctx context.Context, name string, how mode) (catalog.Node, error) {
+	return g.joiner.keep(ctx, g, g.key.Child(name, key.Key{uint64(how)}), func(ctx context.Context) (catalog.Node, error) {
+		_, err := g.First().Child(ctx, name)
+		if isUnknown(err) && name == memberAxis && g.hasLabels() {
+			return g.labels(ctx)
+		}
 		if isUnknown(err) {
-			return nil, g.absenceOf(ctx, name)
+			if mayHave, err := g.mayHave(ctx, name); !mayHave {
+				return nil, absenceOr(err)
+			}
 		}
-		if err != nil {
-			return nil, failureOf(g.First(), name, err)
-		}
-		isShared, err := g.isShared(ctx, first)
-		if err != nil {
-			return nil, fmt.Errorf("it cannot be joined: %w", err)
-		}
-		if isShared {
-			return g.shared(ctx, first.(*array.Array), name)
-		}
-		found, err := g.inEachMember(ctx, name)
+		s := g.joiner.newSurveyor(g, name, how)
+		found, err := s.inEachMember(ctx, g, name, func(parent *member) (members, error) {
+			node, err := lookUp(ctx, parent.group(), name)
+			if isUnknown(err) {
+				return members{}, err
+			}
+			if err != nil {
+				return members{}, failureOf(parent.group(), name, err)
+			}
+			m := &member{node: node, parent: parent, label: parent.label}
+			return only(m), s.survey(ctx, m)
+		})
 		if err != nil {
 			return nil, err
 		}
-		return g.joiner.join(ctx, g, name, found)
+		return s.join(ctx, found)
 	})
 }
 
-// absenceOf is for a name that the first member lacks. Most such names are slices or views, so it spares all
-// members but the last.
-func (g *Group) absenceOf(ctx context.Context, name string) error {
-	last := len(g.members) - 1
-	_, err := memberOf(ctx, g.members[last], name)
-	if err == nil {
-		return failureOf(g.First(), name, fault.ErrAbsent)
-	}
-	if fault.IsTransient(err) && !catalog.IsPending(g.failureIn(last, name, err)) {
-		return failureOf(g.members[last], name, err)
+func absenceOr(err error) error {
+	if err != nil {
+		return err
 	}
 	return fault.ErrAbsent
-}
-
-func (g *Group) inEachMember(ctx context.Context, name string) (members, error) {
-	return gather(g, len(g.members), func(i int) (members, error) {
-		node, err := memberOf(ctx, g.members[i], name)
-		if err != nil {
-			return members{}, g.failureIn(i, name, err)
-		}
-		return members{nodes: []catalog.Node{node}}, nil
-	})
-}
-
-// isShared is true of a variable without the record dimension, which comes from the first file.
-func (g *Group) isShared(ctx context.Context, node catalog.Node) (bool, error) {
-	a, isArray := node.(*array.Array)
-	if !isArray {
-		return false, nil
-	}
-	record, err := g.record.Get(ctx, g.findRecord)
-	if err != nil {
-		return false, err
-	}
-	if record.Dimension == "" {
-		return false, record.Doubt
-	}
-	axes, err := a.Axes(ctx)
-	if err != nil {
-		return false, err
-	}
-	at := slices.IndexFunc(axes, func(axis array.Axis) bool { return axis.Dimension == record.Dimension })
-	if at > 0 {
-		return false, fault.Mark(fault.Unsupported, fault.Absent("the record dimension %s is not its first axis", record.Dimension))
-	}
-	hasNames := record.NamesAllAxes || len(axes) > 0 && axes[0].Dimension != ""
-	return at < 0 && hasNames, nil
-}
-
-func (g *Group) findRecord(ctx context.Context) (convention.Record, error) {
-	var known convention.Record
-	if g.above != nil {
-		var err error
-		known, err = g.above.record.Get(ctx, g.above.findRecord)
-		if err != nil {
-			return known, err
-		}
-	}
-	if g.First().Kind() != catalog.InFile {
-		return known, nil
-	}
-	return g.joiner.Conventions.Record(ctx, g.First(), known)
-}
-
-// shared makes sure that coordinates, by which all members are read, are those of all members.
-func (g *Group) shared(ctx context.Context, first *array.Array, name string) (catalog.Node, error) {
-	isComparable, err := isComparableGrid(ctx, first)
-	if err != nil {
-		return nil, err
-	}
-	if !isComparable {
-		return first, nil
-	}
-	found, err := g.inEachMember(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	err = compareGrids(ctx, first, len(found.nodes), func(i int) (*array.Array, error) {
-		other, _ := found.nodes[i].(*array.Array)
-		return other, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return first, nil
 }
 
 // List implements catalog.Group. What cannot be joined is listed as unreadable.
@@ -208,7 +237,7 @@ func (g *Group) List(ctx context.Context) (catalog.Listing, error) {
 			if fault.IsTransient(err) {
 				return nil, err
 			}
-			if fault.IsUnknownName(err) {
+			if fault.IsUnknownName(err) || fault.IsAbsent(err) && catalog.IsPending(err) {
 				continue
 			}
 			if err != nil {
@@ -219,4 +248,24 @@ func (g *Group) List(ctx context.Context) (catalog.Listing, error) {
 		return entries, nil
 	}
 	return catalog.Listing{Pages: catalog.PagesFor(len(names)), Page: page}, nil
+}
+
+// rules are what the conventions say of the first member, and of the joins above.
+func (g *Group) rules(ctx context.Context) (convention.Joining, error) {
+	return g.joining.Get(ctx, func(ctx context.Context) (known convention.Joining, err error) {
+		if g.above != nil {
+			known, err = g.above.rules(ctx)
+			if err != nil {
+				return known, err
+			}
+		}
+		if known.Main != nil {
+			known.Main = &convention.Dimension{Name: known.Main.Name, Levels: known.Main.Levels + 1}
+		}
+		first, err := catalog.AsHDF5Group(ctx, g.First())
+		if first == nil {
+			return known, err
+		}
+		return g.joiner.Conventions.Joining(ctx, first, known)
+	})
 }

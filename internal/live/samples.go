@@ -3,8 +3,6 @@ package live
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io"
 	"slices"
 
 	"h5fuse/internal/array"
@@ -63,12 +61,11 @@ func (s *samples) and(read []byte, offset int64, fill filler) *samples {
 // check fails unless a later version still has the samples.
 func (s *samples) check(ctx context.Context, later content.Section, fill filler) error {
 	for _, given := range *s {
-		found := make([]byte, len(given.data))
-		err := content.ReadFull(ctx, later, found, given.offset)
-		if errors.Is(err, io.EOF) {
+		if given.offset+int64(len(given.data)) > later.Size() {
 			return array.ErrCutOff
 		}
-		if err != nil {
+		found := make([]byte, len(given.data))
+		if err := content.ReadFull(ctx, later, found, given.offset); err != nil {
 			return err
 		}
 		for i, value := range given.data {

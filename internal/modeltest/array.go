@@ -78,20 +78,25 @@ func (a array) shape() []int {
 	return shape
 }
 
-// concatenate joins arrays along their first axis. Scalars become one axis.
+// concatenate joins arrays along their first axis. Scalars become one axis, and an array without rows is no misfit.
 func concatenate(members []array) (array, error) {
+	hasNoRows := func(member array) bool { return len(member.axes) > 0 && member.axes[0].length == 0 }
 	first := members[0]
+	members = slices.DeleteFunc(slices.Clone(members), hasNoRows)
+	if len(members) > 0 {
+		first = members[0]
+	}
 	inner := min(1, len(first.axes))
 	joined := array{elementType: first.elementType, scale: first.scale}
 	rows := 0
 	for _, member := range members {
-		if member.elementType.descr() != first.elementType.descr() || len(member.axes) != len(first.axes) {
+		if len(member.axes) != len(first.axes) {
 			return array{}, errFailed
 		}
 		if !slices.Equal(member.axes[inner:], first.axes[inner:]) {
 			return array{}, errFailed
 		}
-		if member.scale != first.scale {
+		if member.scale != first.scale || member.elementType.descr() != first.elementType.descr() {
 			joined.mixedPacking = true
 		}
 		if len(member.axes) == 0 {

@@ -162,6 +162,10 @@ func join(matches []match) (array, error) {
 // arrivedOnly stops short of the first member that is still to come, and reports whether one beyond that is bad.
 func arrivedOnly(matches []match) (arrived []match, badBeyond bool) {
 	isToCome := func(m match) bool { return m.kind == toCome }
+	lacksFile := func(m match) bool { return m.kind == missing && m.depth == 1 }
+	if last := len(matches) - 1; lacksFile(matches[last]) && !lacksFile(matches[0]) {
+		matches[last].kind = toCome // the newest directory has yet to get its file
+	}
 	end := slices.IndexFunc(matches, isToCome)
 	if end < 0 {
 		return matches, false

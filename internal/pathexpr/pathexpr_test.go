@@ -71,8 +71,8 @@ func TestCoordinatesAreValuesOrRanges(t *testing.T) {
 }
 
 func TestPatternsMatchInNaturalOrder(t *testing.T) {
-	got := Pattern("d[*?").Filter([]string{"d[10?", "d[2?", "d[2x", "d[?", "e[1?"})
-	if !slices.Equal(got, []string{"d[2?", "d[10?", "d[?"}) {
+	got := Pattern("d[*?]").Filter([]string{"d[10]", "d[2]", "d[2x", "d[]", "d[é]", "e[1]"})
+	if !slices.Equal(got, []string{"d[2]", "d[10]", "d[é]"}) {
 		t.Error(got)
 	}
 }

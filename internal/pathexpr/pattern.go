@@ -8,19 +8,23 @@ import (
 	"github.com/maruel/natural"
 )
 
-// Pattern is a name in which * stands for any text. Nothing else in it is special.
+// Pattern is a name in which * stands for any text, and ? for any one character. Nothing else in it is special.
 type Pattern string
 
+const wildcards = "*?"
+
 // IsPattern reports whether a name may stand for several.
-func IsPattern(name string) bool { return strings.Contains(name, "*") }
+func IsPattern(name string) bool { return strings.ContainsAny(name, wildcards) }
 
 // Prefix is the text that every match starts with.
 func (p Pattern) Prefix() string {
-	prefix, _, _ := strings.Cut(string(p), "*")
-	return prefix
+	if i := strings.IndexAny(string(p), wildcards); i >= 0 {
+		return string(p[:i])
+	}
+	return string(p)
 }
 
-var literals = strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
+var literals = strings.NewReplacer(`\`, `\\`, "[", `\[`)
 
 // Filter returns the names that match, in natural order: 2 before 10.
 func (p Pattern) Filter(names []string) (found []string) {

@@ -1,47 +1,29 @@
 package physical
 
 import (
-	"bufio"
 	"context"
-	"io"
 	"math"
 	"slices"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/catalog"
-	"h5fuse/internal/cf"
-	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
 )
 
-// scanBytes are read at a time.
-const scanBytes = 1 << 20
-
-// AsFloats returns an array's stored numbers, with no convention applied.
-func AsFloats(a *array.Array) (*array.Array, error) {
-	packing, err := cf.PackingOf(attribute.Set{}, a.ElementType(), nil)
-	if err != nil {
-		return nil, err
-	}
-	return a.Map(packing, nil), nil
-}
-
-// EachNumber goes through the result of Values or AsFloats in order, until use fails.
+// EachNumber goes through the result of Values in order, until use fails.
 func EachNumber(ctx context.Context, floats *array.Array, use func(float64) error) error {
-	opened, err := floats.Open(ctx)
+	elements, err := OpenElements(ctx, floats)
 	if err != nil {
 		return err
 	}
-	defer opened.Close()
-	opened.ExpectScan()
-	numbers := bufio.NewReaderSize(content.Reader(ctx, opened), int(min(opened.Size(), scanBytes)))
-	number := make([]byte, floats.ElementType().Size)
+	defer elements.Close()
 	for range floats.Count() {
-		if _, err := io.ReadFull(numbers, number); err != nil {
+		element, err := elements.Next()
+		if err != nil {
 			return err
 		}
-		value, _ := dtype.FloatOf(number)
+		value, _ := dtype.FloatOf(element)
 		if err := use(value); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/convention"
+	"h5fuse/internal/fault"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/key"
 )
@@ -18,21 +19,69 @@ import (
 // Unpacker is safe for concurrent use.
 type Unpacker struct {
 	conventions convention.Set
-	// These are kept for joins, whose files would otherwise all be opened again at each lookup.
-	meanings *keep.Map[key.Key, []*Meaning]
-	unpacked *keep.Map[key.Key, *array.Array]
+	// derived are kept for joins, each lookup of which would otherwise go through all members.
+	derived *keep.Map[key.Key, *array.Array]
 }
 
 // NewUnpacker takes the budget for what it keeps of joins.
 func NewUnpacker(conventions convention.Set, budget *keep.Budget) *Unpacker {
-	return &Unpacker{
-		conventions: conventions,
-		meanings:    keep.NewMap[key.Key](budget, footprintOfMeanings),
-		unpacked:    keep.NewMap[key.Key](budget, (*array.Array).Footprint),
-	}
+	return &Unpacker{conventions, keep.NewMap[key.Key](budget, (*array.Array).Footprint)}
 }
 
-// Values are floats, with NaN for what is missing. Times count in the units of a join's first member.
+// parts are those of a whole array, each with its meaning.
+type parts struct {
+	whole    *array.Array
+	arrays   []*array.Array
+	meanings []*Meaning
+}
+
+func (u *Unpacker) partsOf(ctx context.Context, whole *array.Array) (*parts, error) {
+	p := &parts{whole: whole, arrays: whole.Parts()}
+	p.meanings = make([]*Meaning, len(p.arrays))
+	err := catalog.InParallel(whole.Origin(), len(p.arrays), func(i int) (err error) {
+		p.meanings[i], err = u.Meaning(ctx, p.arrays[i])
+		return p.naming(i, err)
+	})
+	return p, err
+}
+
+// naming says which of several parts an error is about.
+func (p *parts) naming(i int, err error) error {
+	if err == nil || len(p.arrays) == 1 {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.arrays[i].Path(), err)
+}
+
+// replace builds the whole again from what derive makes of each part.
+func (p *parts) replace(derive func(i int, part *array.Array) *array.Array) *array.Array {
+	i := -1
+	return p.whole.ReplaceParts(func(part *array.Array) *array.Array {
+		i++
+		return derive(i, part)
+	})
+}
+
+// derive makes something of the whole array that a selects from, and selects from that. How must differ for
+// each kind of result.
+func (u *Unpacker) derive(ctx context.Context, a *array.Array, how string, derive func(*parts) (*array.Array, error)) (*array.Array, error) {
+	return a.OfUnselected(func(whole *array.Array) (*array.Array, error) {
+		build := func(ctx context.Context) (*array.Array, error) {
+			p, err := u.partsOf(ctx, whole)
+			if err != nil {
+				return nil, err
+			}
+			return derive(p)
+		}
+		if whole.Members() == nil {
+			return build(ctx)
+		}
+		return u.derived.Get(ctx, whole.Key().With(whole.Path()).With(how), build)
+	})
+}
+
+// Values are floats, with NaN for what is missing. The times of a join count from the epoch of its first
+// member, in a unit that is fine enough for all.
 func (u *Unpacker) Values(ctx context.Context, a *array.Array) (*array.Array, error) {
 	if a.Shape() == nil {
 		return nil, array.ErrNull
@@ -40,87 +89,57 @@ func (u *Unpacker) Values(ctx context.Context, a *array.Array) (*array.Array, er
 	if a.IsMapped() {
 		return a, nil
 	}
-	return a.OfUnselected(func(whole *array.Array) (*array.Array, error) {
-		if whole.Members() == nil {
-			return u.unpack(ctx, whole)
+	return u.derive(ctx, a, "values", (*parts).unpack)
+}
+
+func (p *parts) unpack() (*array.Array, error) {
+	packings := make([]*cf.Packing, len(p.arrays))
+	for i, meaning := range p.meanings {
+		if meaning.packingErr != nil {
+			return nil, p.naming(i, meaning.packingErr)
 		}
-		unpack := func(ctx context.Context) (*array.Array, error) { return u.unpack(ctx, whole) }
-		return u.unpacked.Get(ctx, whole.Key().With(whole.Path()), unpack)
-	})
-}
-
-// Served is the array itself, or its values if its stored numbers are withheld.
-func (u *Unpacker) Served(ctx context.Context, a *array.Array) (*array.Array, error) {
-	if a.Withheld() == nil {
-		return a, nil
+		packings[i] = meaning.packing
 	}
-	return u.Values(ctx, a)
-}
-
-func (u *Unpacker) unpack(ctx context.Context, whole *array.Array) (*array.Array, error) {
-	parts := whole.Parts()
-	meanings, err := u.meaningsOf(ctx, parts)
+	common, err := p.commonClock()
 	if err != nil {
 		return nil, err
 	}
-	packings := make([]*cf.Packing, len(parts))
-	err = catalog.InParallel(whole.Origin(), len(parts), func(i int) (err error) {
-		packings[i], err = packingOf(ctx, parts[i], meanings[i])
-		return naming(parts, i, err)
-	})
-	if err != nil {
-		return nil, err
+	for i := range common.conversions {
+		packings[i] = packings[i].Then(float64(common.conversions[i].factor), float64(common.conversions[i].addend))
 	}
-	if err := unify(packings, parts, meanings); err != nil {
-		return nil, err
-	}
-	next := 0
-	return whole.ReplaceParts(func(part *array.Array) *array.Array {
-		mapped := part.Map(packings[next], meanings[next].consumed)
-		next++
-		return mapped
+	isWide := func(packing *cf.Packing) bool { return packing.Type().Size == 8 }
+	anyIsWide := slices.ContainsFunc(packings, isWide)
+	return p.replace(func(i int, part *array.Array) *array.Array {
+		packing := packings[i]
+		if anyIsWide && !isWide(packing) {
+			packing = packing.Then(1, 0)
+		}
+		return part.Map(packing, array.Restatement{Consumed: p.meanings[i].consumed, Added: common.attributes})
 	}), nil
 }
 
-// naming says which of several parts an error is about.
-func naming(parts []*array.Array, i int, err error) error {
-	if err == nil || len(parts) == 1 {
-		return err
+// Compare takes a join of numbers, and withholds the stored ones if the members differ in their type, or mean
+// different things by them. It fails if their physical values cannot be joined either.
+func (u *Unpacker) Compare(ctx context.Context, join *array.Array) (*array.Array, error) {
+	if !cf.HasPacking(join.ElementType()) {
+		return join, nil
 	}
-	return fmt.Errorf("%s: %w", parts[i].Path(), err)
-}
-
-func packingOf(ctx context.Context, part *array.Array, meaning *Meaning) (*cf.Packing, error) {
-	var fill []byte
-	if cf.HasPacking(part.ElementType()) && cf.DependsOnFill(meaning.attributes, part.ElementType()) {
-		var err error
-		fill, err = part.Fill(ctx)
-		if err != nil {
-			return nil, err
+	p, err := u.partsOf(ctx, join)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := p.commonClock(); err != nil {
+		return nil, err
+	}
+	for i, part := range p.arrays {
+		difference := p.meanings[i].Difference(p.meanings[0])
+		if part.ElementType().Code() != join.ElementType().Code() {
+			difference = "type"
+		}
+		if difference != "" {
+			const reason = "%s has another %s than %s, so their stored numbers cannot be joined; add .cf for their values"
+			return join.Withhold(fault.Absent(reason, part.Path(), difference, p.arrays[0].Path())), nil
 		}
 	}
-	return cf.PackingOf(meaning.attributes, part.ElementType(), fill)
-}
-
-// unify changes the packings so that all lead to one type, and to the first one's units.
-func unify(packings []*cf.Packing, parts []*array.Array, meanings []*Meaning) error {
-	for i, meaning := range meanings {
-		if meaning.units() == meanings[0].units() {
-			continue
-		}
-		factor, addend, ok := meaning.into(meanings[0])
-		if !ok {
-			return unitsDiffer(parts, meanings, i)
-		}
-		packings[i] = packings[i].Then(factor, addend)
-	}
-	isWide := func(p *cf.Packing) bool { return p.Type().Size == 8 }
-	if slices.ContainsFunc(packings, isWide) {
-		for i, packing := range packings {
-			if !isWide(packing) {
-				packings[i] = packing.Then(1, 0)
-			}
-		}
-	}
-	return nil
+	return join, nil
 }

@@ -108,4 +108,4 @@ func (f *Follower) Any(holds func(Activity) bool) bool {
 }
 
 // IsFollowed is true of the versions that a Follower gives, and of those that they name.
-func (i *Info) IsFollowed() bool { return i.derived.round != nil }
+func (i *Info) IsFollowed() bool { return i.derived != nil && i.derived.round != nil }

@@ -108,11 +108,24 @@ func (f *Local) checked(use func(*os.File) error) error {
 			return fmt.Errorf("%s: %w", f.info.Name, err)
 		}
 		if f.stale.Load() || !f.isSameVersion(open, &stat) {
-			f.stale.Store(true)
+			f.markStale()
 			return f.staleError()
 		}
 		return err
 	})
+}
+
+// staleFiles is what StaleFiles returns.
+var staleFiles atomic.Uint64
+
+// StaleFiles rises whenever a local file is found to have been changed in place. Whatever was made from files
+// that may have later versions is then worth making again.
+func StaleFiles() uint64 { return staleFiles.Load() }
+
+func (f *Local) markStale() {
+	if !f.stale.Swap(true) {
+		staleFiles.Add(1)
+	}
 }
 
 func (f *Local) isSameVersion(open *os.File, stat *syscall.Stat_t) bool {
@@ -129,7 +142,7 @@ func (f *Local) watchWrites(open *os.File) {
 		return
 	}
 	if !f.rewrites.startWatching(open, f.state.device) {
-		f.stale.Store(true)
+		f.markStale()
 	}
 }
 
@@ -208,7 +221,10 @@ func (f *Local) reopen() error {
 	}
 	if found, w := stateOf(stat).version, f.info.Writer; w == nil && found != f.state.version || w != nil && !w.resume(open, found) {
 		_ = open.Close()
-		f.stale.Store(w != nil)
+		if w != nil {
+			f.stale.Store(true)
+		}
+		staleFiles.Add(1)
 		return f.staleError()
 	}
 	f.replace(open)

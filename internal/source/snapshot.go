@@ -37,7 +37,7 @@ func (w *Writer) watch(open *os.File) {
 	scope := w.file.scope
 	if !scope.following && w.Latest().Mark != SWMR {
 		if !w.file.rewrites.startWatching(open, w.file.state.device) {
-			w.file.stale.Store(true)
+			w.file.markStale()
 		}
 		w.file.rewrites.noteClosed()
 		return

@@ -90,7 +90,7 @@ func (t Tabulator) axisColumn(ctx context.Context, axis array.Axis, rowsEach int
 
 // shownCoordinates leaves integers alone that mean themselves, such as the numbers of levels.
 func (t Tabulator) shownCoordinates(ctx context.Context, stored *array.Array, wantsPhysical bool) (*array.Array, error) {
-	if !wantsPhysical || !cf.HasPacking(stored.ElementType()) {
+	if !wantsPhysical && stored.Withheld() == nil || !cf.HasPacking(stored.ElementType()) {
 		return t.Unpacker.Served(ctx, stored)
 	}
 	meaning, err := t.Unpacker.Meaning(ctx, stored)
@@ -109,11 +109,11 @@ func (t Tabulator) valueColumns(ctx context.Context, a *array.Array, name string
 	if err != nil || !a.IsMapped() {
 		return columns, err
 	}
-	meaning, err := t.Unpacker.Meaning(ctx, a)
+	clock, isTime, err := t.Unpacker.ClockOf(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	if clock, isTime := meaning.Clock(); isTime && clock.IsStandard() {
+	if isTime && clock.IsStandard() {
 		columns[0] = table.Timestamps(columns[0], clock.Microseconds)
 	}
 	return columns, nil

@@ -15,7 +15,7 @@ import (
 
 // OfGroup returns some rows of what a convention makes of the group, or else of its datasets of one axis.
 func (t Tabulator) OfGroup(ctx context.Context, group catalog.Group, rows pathexpr.Index) (*table.Table, error) {
-	known, err := t.Conventions.Table(ctx, group, rows)
+	known, err := t.knownTable(ctx, group, rows)
 	if known != nil || err != nil {
 		return known, err
 	}
@@ -26,6 +26,7 @@ func (t Tabulator) OfGroup(ctx context.Context, group catalog.Group, rows pathex
 	if len(datasets) == 0 {
 		return nil, fault.Absent("the group has no dataset of one axis to be a column")
 	}
+	misaligned := checkAligned(datasets)
 	keepFinishedRows(datasets)
 	builder := NewBuilder(rows)
 	for _, d := range datasets {
@@ -33,6 +34,9 @@ func (t Tabulator) OfGroup(ctx context.Context, group catalog.Group, rows pathex
 	}
 	if _, err := builder.Rows(); err != nil {
 		return nil, err
+	}
+	if misaligned != nil {
+		return nil, misaligned
 	}
 	for _, d := range datasets {
 		columns, err := builder.ColumnsOf(d.Array, d.name)

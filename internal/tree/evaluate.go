@@ -16,9 +16,9 @@ func (d *groupDir) evaluate(ctx context.Context, name string) (Node, error) {
 		if !d.mayMean(reading) {
 			break
 		}
-		object, err := d.stem(ctx, reading.Stem)
+		object, applied, err := d.start(ctx, reading)
 		if err == nil {
-			return d.apply(ctx, reading, object)
+			return d.apply(ctx, reading, object, applied)
 		}
 		if !fault.IsAbsent(err) {
 			return nil, err
@@ -39,6 +39,19 @@ func (d *groupDir) mayMean(reading pathexpr.Reading) bool {
 	return isView && d.tree.bySuffix[string(suffix)].TakesGroups && reading.Stem != ""
 }
 
+// start returns what a reading's stem stands for, and the number of steps that have gone into that.
+func (d *groupDir) start(ctx context.Context, reading pathexpr.Reading) (object catalog.Node, applied int, err error) {
+	if len(reading.Steps) > 0 {
+		suffix, _ := reading.Steps[0].(pathexpr.Suffix)
+		if format := d.tree.bySuffix[string(suffix)]; format != nil && format.NewOfName != nil {
+			object, err = format.NewOfName(ctx, d.group, reading.Stem)
+			return object, 1, err
+		}
+	}
+	object, err = d.stem(ctx, reading.Stem)
+	return object, 0, err
+}
+
 func (d *groupDir) stem(ctx context.Context, name string) (catalog.Node, error) {
 	if name == "" {
 		return d.group, nil
@@ -50,17 +63,17 @@ func (d *groupDir) stem(ctx context.Context, name string) (catalog.Node, error) 
 	return d.tree.Joiner.Match(ctx, d.group, pathexpr.Pattern(name))
 }
 
-// apply takes what the reading's stem stands for through its steps.
-func (d *groupDir) apply(ctx context.Context, reading pathexpr.Reading, stem catalog.Node) (Node, error) {
+// apply takes what the reading's stem stands for through the steps that have not been applied yet.
+func (d *groupDir) apply(ctx context.Context, reading pathexpr.Reading, stem catalog.Node, applied int) (Node, error) {
 	name := reading.String()
 	v := value{object: stem}
-	for i, step := range reading.Steps {
+	for i := applied; i < len(reading.Steps); i++ {
 		var err error
 		v, err = v.resolved(ctx)
 		if err != nil {
 			return nil, err
 		}
-		switch step := step.(type) {
+		switch step := reading.Steps[i].(type) {
 		case pathexpr.Brackets:
 			v, err = d.tree.pick(ctx, v, step)
 		case pathexpr.Suffix:
@@ -68,6 +81,9 @@ func (d *groupDir) apply(ctx context.Context, reading pathexpr.Reading, stem cat
 			if format.NewArray != nil {
 				v, err = derive(ctx, v, format)
 				break
+			}
+			if format.NewOfName != nil {
+				return nil, fault.Absent(".%s must come straight after a name", format.Suffix)
 			}
 			if i < len(reading.Steps)-1 {
 				return nil, fault.Absent("a .%s view has no slices or views of its own", format.Suffix)

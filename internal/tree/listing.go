@@ -71,7 +71,7 @@ func (d *groupDir) listedViews(ctx context.Context, listing catalog.Listing, obj
 			if !d.listsView(object, format) || len(name) > catalog.MaxName || listing.Has(ctx, name) {
 				continue
 			}
-			node, err := d.apply(ctx, reading, object.Node)
+			node, err := d.apply(ctx, reading, object.Node, 0)
 			if fault.IsTransient(err) {
 				return nil, err
 			}

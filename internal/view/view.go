@@ -14,7 +14,7 @@ import (
 	"h5fuse/mapper"
 )
 
-// Format is one kind of view. It has one of New, NewArray and NewDir, which returns a fault.Absent if the
+// Format is one kind of view. It has one of New, NewArray, NewDir and NewOfName, which returns a fault.Absent if the
 // view makes no sense for a subject, and leaves all other work for when the view is used.
 type Format struct {
 	Suffix string
@@ -30,6 +30,9 @@ type Format struct {
 	New func(context.Context, Subject) (File, error)
 	// NewArray makes a view that is an array itself, and so has slices and views.
 	NewArray func(context.Context, *array.Array) (*array.Array, error)
+	// NewOfName takes a name in a group, and not what that stands for. It makes a group or an array, which has
+	// slices and views. So its suffix must come straight after the name.
+	NewOfName func(ctx context.Context, in catalog.Group, name string) (catalog.Node, error)
 	// NewDir makes a view that is a directory.
 	NewDir func(context.Context, Subject) (Dir, error)
 	// Rescue, unless nil, is told of each lookup that fails anywhere, in case a reader of this view relies

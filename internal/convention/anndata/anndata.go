@@ -16,19 +16,12 @@ import (
 )
 
 // Convention knows frames as groups, and as the compounds that AnnData wrote before 0.7.
-var Convention = convention.Convention{Table: dataFrame, Columns: decodeOldCategories}
+var Convention = convention.Convention{Table: dataFrame, Columns: decodeOldCategories, Legend: legendOf}
 
 // dataFrame has the index, and then the columns in their order.
-func dataFrame(ctx context.Context, group catalog.Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error) {
+func dataFrame(ctx context.Context, frame *catalog.HDF5Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error) {
 	if attributes.Text("encoding-type") != "dataframe" {
 		return nil, nil
-	}
-	frame, err := catalog.AsHDF5Group(ctx, group)
-	if err != nil {
-		return nil, err
-	}
-	if frame == nil {
-		return nil, fault.Absent("data frames cannot be joined, since each has categories of its own")
 	}
 	names, err := columnNames(ctx, frame)
 	if err != nil {
@@ -71,15 +64,15 @@ func columnNames(ctx context.Context, frame *catalog.HDF5Group) ([]string, error
 
 // decodeOldCategories is for obs and var before AnnData 0.7: compounds, with the categories in /uns.
 func decodeOldCategories(ctx context.Context, a *array.Array, columns []table.Column) error {
-	d := catalog.AsDataset(a.Unselected())
-	if d == nil || !d.Group().IsRoot() || d.Name() != "obs" && d.Name() != "var" {
+	d := catalog.FirstDataset(a) // the members of a join have the same categories
+	if !isOldFrame(d) || a.MemberPath() != nil {
 		return nil
 	}
 	for i, codes := range columns {
 		if !codes.IsInteger() {
 			continue
 		}
-		categories, err := d.InOwnFile(ctx, "uns/"+codes.Name+"_categories")
+		categories, err := d.InOwnFile(ctx, oldCategoriesPath(codes.Name))
 		if _, isDataset := categories.(*array.Array); isDataset {
 			columns[i], err = decodeCategories(ctx, categories, codes)
 		}

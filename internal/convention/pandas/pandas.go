@@ -14,9 +14,9 @@ import (
 )
 
 // Convention keeps a frame's datasets from being taken for its columns.
-var Convention = convention.Convention{Table: refuseFrame}
+var Convention = convention.Convention{Table: refuseFrame, Legend: legendOf}
 
-func refuseFrame(_ context.Context, _ catalog.Group, attributes attribute.Set, _ pathexpr.Index) (*table.Table, error) {
+func refuseFrame(_ context.Context, _ *catalog.HDF5Group, attributes attribute.Set, _ pathexpr.Index) (*table.Table, error) {
 	if !strings.HasPrefix(attributes.Text("pandas_type"), "frame") {
 		return nil, nil
 	}

@@ -18,17 +18,22 @@ var Convention = convention.Convention{Axes: nameAxes}
 
 func nameAxes(d *catalog.Dataset, attributes attribute.Set, axes []array.Axis) {
 	if len(axes) > 0 && cf.IsScale(attributes) {
+		itself := func(context.Context) (*array.Array, error) { return d.Array(), nil }
 		axes[0].Dimension = d.Name()
+		axes[0].DimensionPath = d.PathInFile()
+		axes[0].Scale = itself
 		if len(axes) == 1 {
 			axes[0].IsSelfDescribing = true
-			axes[0].AllCoordinates = func(context.Context) (*array.Array, error) { return d.Array(), nil }
+			axes[0].AllCoordinates = itself
 		}
 	}
 	for i, scale := range pathsOf(attributes, len(axes)) {
 		if scale != "" {
 			axes[i].Dimension = path.Base(scale)
+			axes[i].DimensionPath = scale
 			axes[i].IsSelfDescribing = false
-			axes[i].AllCoordinates = func(ctx context.Context) (*array.Array, error) { return at(ctx, d, scale) }
+			axes[i].Scale = func(ctx context.Context) (*array.Array, error) { return at(ctx, d, scale) }
+			axes[i].AllCoordinates = axes[i].Scale
 		}
 	}
 	labels := attributes.Texts("DIMENSION_LABELS")

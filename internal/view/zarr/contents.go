@@ -236,8 +236,10 @@ func (v *variable) mayGetLonger(axis int) bool {
 }
 
 func (v *variable) mayGrowAlong(axis int) bool {
-	if v.array.Members() != nil && axis == 0 {
+	if v.array.Members() != nil && axis == v.array.JoinedAxis() {
 		return true
 	}
-	return catalog.FirstDataset(v.array).Object().MayGrowAlong(axis)
+	d := catalog.FirstDataset(v.array)
+	added := len(v.array.Shape()) - len(d.Shape())
+	return added >= 0 && axis >= added && d.Object().MayGrowAlong(axis-added)
 }

@@ -68,7 +68,7 @@ func newLayout(v *variable, scope *zarr.Scope, growth groupGrowth) (*layout, err
 	if err := l.encodeMetadata(v, t, scope); err != nil {
 		return nil, err
 	}
-	l.encoding = key.Key{}.With(string(l.zarray.Dtype)).With(string(l.zarray.FillValue)).WithNumbers(l.zarray.Chunks...)
+	l.encoding = key.Key{}.With(v.attributes.Text("units")).With(string(l.zarray.Dtype)).With(string(l.zarray.FillValue)).WithNumbers(l.zarray.Chunks...)
 	l.key = l.encoding.And(v.array.Key()).WithNumbers(l.shape...)
 	return l, nil
 }
@@ -83,7 +83,7 @@ func (l *layout) encodeMetadata(v *variable, t *dtype.Type, scope *zarr.Scope) (
 	switch {
 	case l.zarray.FillValue != nil:
 		delete(shown, "_FillValue")
-	case v.array.IsMapped():
+	case v.array.IsMapped() && t.Class == dtype.Float:
 		l.zarray.FillValue = zarr.Quoted("NaN")
 	case t.Class == dtype.VarString:
 		l.zarray.Filters = []zarr.Codec{{ID: "vlen-utf8"}}
@@ -100,9 +100,13 @@ func (v *variable) storedChunk() []int64 {
 	if len(v.storage.Chunk) == len(v.shape) {
 		return v.storage.Chunk
 	}
+	if v.storage.Chunk != nil && len(v.storage.Chunk) == len(v.shape)-1 { // the join has added an axis
+		return slices.Concat([]int64{1}, v.storage.Chunk)
+	}
 	chunk := slices.Repeat([]int64{1}, len(v.shape))
 	if members := v.array.Members(); members != nil && members[0].Count()*int64(v.array.ElementType().Size) <= chunkBytes {
-		chunk[0] = max(1, members[0].Length())
+		axis := v.array.JoinedAxis()
+		chunk[axis] = max(1, members[0].Shape()[axis])
 	}
 	return chunk
 }

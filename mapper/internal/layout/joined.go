@@ -11,25 +11,26 @@ import (
 
 // Piece is one of the arrays that a join has end to end.
 type Piece struct {
-	Name  string
-	Count int64
+	Name func() string
+	// Length is along the joined axis.
+	Length int64
 	// Open is called at each use, so that it can bound how many stay open.
 	Open func(context.Context) (Store, error)
 }
 
-// Joined takes the positions to an element: its bytes, or 1 if the pieces are each a Variable.
-func (e *Env) Joined(pieces []Piece, unit int64) *Mapped {
-	var total, start int64
-	for _, piece := range pieces {
-		total += piece.Count
-	}
+// Joined puts pieces end to end along an axis of a shape. It takes the positions to an element: its bytes,
+// or 1 if the pieces are each a Variable.
+func (e *Env) Joined(pieces []Piece, shape []int64, axis int, unit int64) *Mapped {
+	box := geometry.Whole(shape)
+	var start int64
 	mappings := make([]*Mapping, len(pieces))
 	for i, piece := range pieces {
-		target := geometry.Ranged([]geometry.Range{{Start: start, Step: 1, Count: piece.Count}}, []int64{total}, unit)
-		start += piece.Count
+		box[axis] = geometry.Range{Start: start, Step: 1, Count: piece.Length}
+		target := geometry.Ranged(box, shape, unit)
+		start += piece.Length
 		mappings[i] = &Mapping{Target: target, Open: func(context.Context) (*Source, error) {
 			lazy := &lazyPiece{Piece: piece, env: e}
-			return &Source{Store: lazy, Elements: lazy, From: geometry.Everything(piece.Count * unit), Target: target}, nil
+			return &Source{Store: lazy, Elements: lazy, From: geometry.Everything(target.Size()), Target: target}, nil
 		}}
 	}
 	return e.Mapped(mappings, nil)
@@ -48,7 +49,7 @@ func (p *lazyPiece) with(ctx context.Context, use func(Store) error) error {
 		err = use(store)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", p.Name, err)
+		return fmt.Errorf("%s: %w", p.Name(), err)
 	}
 	return nil
 }

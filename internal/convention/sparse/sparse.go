@@ -1,0 +1,95 @@
+// Package sparse recognises the compressed sparse matrices of AnnData, 10x and MATLAB.
+package sparse
+
+import (
+	"context"
+
+	"h5fuse/internal/array"
+	"h5fuse/internal/attribute"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/convention"
+	"h5fuse/internal/fault"
+)
+
+// Convention keeps the pointers and indexes of matrices from being joined as plain numbers.
+var Convention = convention.Convention{Legend: legendOf}
+
+// companions are the datasets that have each of these beside them in a matrix.
+var companions = map[string]string{"indptr": "indices", "indices": "indptr", "jc": "ir", "ir": "jc"}
+
+func legendOf(ctx context.Context, d *catalog.Dataset, _ attribute.Set) (*convention.Legend, error) {
+	companion, mayBe := companions[d.Name()]
+	if !mayBe {
+		return nil, nil
+	}
+	if found, err := datasetAt(ctx, d.Group(), companion); found == nil {
+		return nil, err
+	}
+	if d.Name() == "indptr" || d.Name() == "jc" {
+		return &convention.Legend{Of: "pointers into a sparse matrix", IsLocal: true}, nil
+	}
+	legend := &convention.Legend{Of: "indexes of a sparse matrix"}
+	labels, err := labelsOfIndexes(ctx, d.Group())
+	if err != nil {
+		return nil, err
+	}
+	legend.IsLocal = labels == nil
+	if labels != nil {
+		legend.Arrays = []*array.Array{labels}
+	}
+	return legend, nil
+}
+
+// labelsOfIndexes are the genes or features that a matrix's indexes count, or nil if they count anything else.
+func labelsOfIndexes(ctx context.Context, matrix *catalog.HDF5Group) (*array.Array, error) {
+	for _, path := range []string{"features/id", "genes"} { // of 10x, since and before Cell Ranger 3
+		if labels, err := datasetAt(ctx, matrix, path); labels != nil || err != nil {
+			return labels, err
+		}
+	}
+	attributes, err := attribute.Load(ctx, matrix, attribute.Small)
+	if err != nil {
+		return nil, err
+	}
+	holder := matrix.Parent()
+	if holder == nil || attributes.Text("encoding-type") != "csr_matrix" {
+		return nil, nil
+	}
+	if holder.Name() == "layers" && holder.Parent() != nil {
+		return variableNames(ctx, holder.Parent())
+	}
+	if matrix.Name() != "X" {
+		return nil, nil
+	}
+	return variableNames(ctx, holder)
+}
+
+// variableNames is the index of an AnnData object's var, or nil.
+func variableNames(ctx context.Context, object *catalog.HDF5Group) (*array.Array, error) {
+	frame, err := object.Find(ctx, "var")
+	if fault.IsAbsent(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	attributes, err := attribute.Load(ctx, frame, attribute.Small)
+	if err != nil || attributes.Text("_index") == "" {
+		return nil, err
+	}
+	names, err := datasetAt(ctx, object, "var/"+attributes.Text("_index"))
+	if names != nil || err != nil {
+		return names, err
+	}
+	return datasetAt(ctx, object, "var/"+attributes.Text("_index")+"/values") // nullable strings
+}
+
+// datasetAt is nil if there is none.
+func datasetAt(ctx context.Context, group *catalog.HDF5Group, path string) (*array.Array, error) {
+	node, err := group.Find(ctx, path)
+	if fault.IsAbsent(err) {
+		return nil, nil
+	}
+	a, _ := node.(*array.Array)
+	return a, err
+}
