@@ -3,7 +3,6 @@ package join
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
@@ -24,8 +23,13 @@ func (s *surveyor) inEachMember(ctx context.Context, g *Group, name string, find
 	}
 
 	lacking := make([]bool, len(g.members))
-	found, err := s.gather(g, len(g.members), func(i int) (members, error) {
+	isToCome := make([]bool, len(g.members))
+	findIn := func(i int) (members, error) {
 		parent := g.members[i]
+		if rules.Length != nil {
+			// The lengths of dimensions will take all of the group. With its names at hand, one call describes it.
+			_, _ = parent.group().Names(ctx, "") // an error is met again
+		}
 		some, err := find(parent)
 		if isUnknown(err) {
 			lacking[i], err = g.judgeAbsence(ctx, i, name)
@@ -38,14 +42,18 @@ func (s *surveyor) inEachMember(ctx context.Context, g *Group, name string, find
 			return members{}, catalog.Pending(err)
 		}
 		return some, err
+	}
+	found, err := s.gather(g, len(g.members), func(i int) (members, error) {
+		some, err := findIn(i)
+		isToCome[i] = catalog.IsPending(err) || some.outlook == array.Unfinished
+		return some, err
 	})
 	if err != nil {
 		return members{}, err
 	}
 
-	last := slices.Index(g.members, found.list[len(found.list)-1].parent)
-	for i, isLacking := range lacking {
-		if isLacking && (i < last || found.outlook != array.Unfinished) {
+	for i := 0; i < len(g.members) && !isToCome[i]; i++ {
+		if lacking[i] {
 			reason := fmt.Errorf("it is missing, though %s is there", found.list[0].node.Path())
 			return members{}, failureOf(g.members[i].group(), name, reason)
 		}

@@ -123,7 +123,7 @@ func failureOf(in catalog.Group, name string, err error) error {
 // isBeingWritten is true of a node of a followed file that a writer holds.
 func isBeingWritten(node catalog.Node) bool {
 	origin := node.Origin()
-	return origin.IsFollowed() && origin.Writer != nil && origin.Writer.Latest().Mark != source.Closed
+	return origin.IsFollowed() && origin.HasWriter()
 }
 
 // mayBeUnwritten is true of a failure that a writer who is not done yet could have caused.

@@ -68,13 +68,13 @@ func grown(old, latest *array.Array, startsAgain bool) (*array.Array, error) {
 	if latest.Key() == old.Key() {
 		return old, nil
 	}
-	oldMark, _ := old.Mark()
+	oldMark, last := old.Mark()
 	err := latest.Continues(oldMark, nil)
 	if err == nil {
 		return latest, nil
 	}
 	// A member that is caught in the middle of a flush is still to come for a moment, though it has come before.
-	if latestMark, _ := latest.Mark(); latest.IsUnfinished() && old.Continues(latestMark, nil) == nil {
+	if latestMark, _ := latest.Mark(); latest.IsUnfinished() && last.File().Info().HasWriter() && old.Continues(latestMark, nil) == nil {
 		return old, nil
 	}
 	// Bytes keep their offsets while there is one row at most.

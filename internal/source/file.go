@@ -99,6 +99,9 @@ func (i *Info) HasChanged() bool {
 	return now.Size != i.Size || !now.Modified.Equal(i.Modified)
 }
 
+// HasWriter reports whether the file may change, and was last seen with a writer.
+func (i *Info) HasWriter() bool { return i.Writer != nil && i.Writer.Latest().Mark != Closed }
+
 // IsBusy reports whether the file may change, and has a writer or has just had one.
 func (i *Info) IsBusy() bool { return i.Writer != nil && i.Writer.Latest().IsBusy() }
 

@@ -62,7 +62,7 @@ func statedEnd(file io.ReaderAt, size int64) (end uint64, stated bool) {
 		return 0, false
 	}
 	driver, err := driverOf(superblock)
-	if err != nil || driver.Name != "" {
+	if err != nil || driver.Name != "" || superblock.End == 0 { // the last is damage, since the superblock itself takes room
 		return 0, false
 	}
 	return uint64(base) + superblock.End, true
