@@ -1,6 +1,7 @@
 package hdf5test
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -8,6 +9,16 @@ import (
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
 )
+
+// AddFloats returns the address of a new dataset of one axis, whose _FillValue is NaN as xarray makes it.
+func (f *File) AddFloats(group uint64, name string, values ...float64) uint64 {
+	data, _ := binary.Append(nil, binary.LittleEndian, values) // floats always encode
+	addr := f.AddContiguous(group, name, []int64{int64(len(values))}, data)
+	element := &dtype.Type{Class: dtype.Float, Size: 8}
+	f.objects[addr].Types = &hdf5.Types{Stored: element, Converted: element}
+	f.addJSON(addr, "_FillValue", "NaN", element)
+	return addr
+}
 
 // AddNumber gives an object a float64 attribute.
 func (f *File) AddNumber(addr uint64, name string, value float64) {

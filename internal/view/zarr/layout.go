@@ -69,6 +69,10 @@ func newLayout(v *variable, scope *zarr.Scope, growth groupGrowth) (*layout, err
 		return nil, err
 	}
 	l.encoding = key.Key{}.With(string(l.zarray.Dtype)).With(string(l.zarray.FillValue)).WithNumbers(l.zarray.Chunks...)
+	if v.array.IsMapped() {
+		// A reader of stored floats would apply their scale to physical values of the same type too.
+		l.encoding = l.encoding.With("physical")
+	}
 	l.key = l.encoding.And(v.array.Key()).WithNumbers(l.shape...)
 	return l, nil
 }

@@ -1,7 +1,9 @@
 package zarr_test
 
 import (
+	"encoding/binary"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -113,6 +115,32 @@ func TestAChunkThatTheKernelHasKeptIsRefusedOnceTheMetadataIsNew(t *testing.T) {
 		}
 		if _, err := treetest.ReadNode(t.Context(), old); !errors.Is(err, source.ErrStale) {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestAReaderNeverScalesValuesTwiceOnceAFileWithAnotherScaleArrives(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file := hdf5test.NewFile()
+		for name, scale := range map[string]float64{"a": 2, "b": 3} {
+			x := file.AddFloats(file.AddGroup(hdf5test.RootAddr, name), "x", 1)
+			file.AddNumber(x, "scale_factor", scale)
+		}
+		directory, root := treetest.OpenDirectory(t, file)
+		directory.Put("1.nc", "a")
+		metadata, err := treetest.Read(t.Context(), root, store+"/.zmetadata")
+		if err != nil || !strings.Contains(metadata, "scale_factor") {
+			t.Fatalf("the metadata is %s (%v)", metadata, err)
+		}
+
+		directory.Put("2.nc", "b")
+		time.Sleep(catalog.RecheckAfter)
+		chunk, err := treetest.Read(t.Context(), root, store+"/x/0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := math.Float64frombits(binary.LittleEndian.Uint64([]byte(chunk))); got != 1 {
+			t.Errorf("the chunk holds %v, and not the stored number 1", got)
 		}
 	})
 }
