@@ -51,6 +51,7 @@ func (d *arrayDir) Lookup(_ context.Context, name string) (view.Entry, error) {
 
 func (d *arrayDir) List(context.Context) (view.Listing, error) {
 	l := d.latest
+	d.readers.noteListing(d.at, l)
 	files := []view.Entry{d.metadataEntry(), textEntry(".zattrs", l.attributes)}
 	entry := func(i int) view.Entry {
 		if i < len(files) {

@@ -53,6 +53,8 @@ type promise struct {
 	lastFile      key.Key
 	lastFileBytes int64
 	growth        groupGrowth
+	// isOutdated says that somebody has since listed the chunks of another layout, and may expect those.
+	isOutdated atomic.Bool
 }
 
 // groupGrowth is what tells that records were appended to a group.
@@ -118,10 +120,28 @@ func (r *readers) served(at place, latest *layout) (*layout, error) {
 	if latest.key == p.layout || r.isKeptBy(p, latest) {
 		return latest, nil
 	}
-	if promised, kept := r.layouts.Loaded(p.layout); kept {
+	if promised := r.layoutOf(p); promised != nil {
 		return promised, nil
 	}
 	return nil, errChanged
+}
+
+// layoutOf is nil unless a promised layout can still serve in place of the latest.
+func (r *readers) layoutOf(p *promise) *layout {
+	if p.isOutdated.Load() {
+		return nil
+	}
+	l, _ := r.layouts.Loaded(p.layout)
+	return l
+}
+
+// noteListing ends the serving of old chunks at a path. A program that copies the store lists the latest
+// chunks, and may open them before the metadata. Nothing tells it from a reader who wants the old ones.
+func (r *readers) noteListing(at place, latest *layout) {
+	p, isPromised := r.promises.Peek(at.path)
+	if isPromised && latest.key != p.layout && !r.isKeptBy(p, latest) {
+		p.isOutdated.Store(true)
+	}
 }
 
 // serve is served, for a chunk that is being opened. Its reader may have got the metadata from elsewhere.

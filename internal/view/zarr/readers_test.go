@@ -144,3 +144,26 @@ func TestAReaderNeverScalesValuesTwiceOnceAFileWithAnotherScaleArrives(t *testin
 		}
 	})
 }
+
+// cp -r lists an array, and may open its chunks before its metadata.
+func TestACopyOfAChangedStoreNeverPutsOldChunksBesideNewMetadata(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		directory, root := storeInUse(t, ".zmetadata")
+		directory.Put("3.nc", "d")
+		time.Sleep(catalog.RecheckAfter)
+		treetest.Names(t, root, store+"/x")
+		wantChunk(t, root, "bcd")
+
+		directory.Put("0.nc", "a")
+		time.Sleep(catalog.RecheckAfter)
+		treetest.Names(t, root, store+"/x")
+		if chunk, err := treetest.Read(t.Context(), root, store+"/x/0"); !errors.Is(err, source.ErrStale) {
+			t.Errorf("the chunk holds %.4q (%v)", chunk, err)
+		}
+
+		if _, err := treetest.Read(t.Context(), root, store+"/x/.zarray"); err != nil {
+			t.Fatal(err)
+		}
+		wantChunk(t, root, "abcd")
+	})
+}

@@ -70,8 +70,8 @@ func (s *standIn) promised() *layout {
 	if !isPromised {
 		return nil
 	}
-	l, kept := s.readers.layouts.Loaded(p.layout)
-	if !kept || l.replacements() != p.replacements {
+	l := s.readers.layoutOf(p)
+	if l == nil || l.replacements() != p.replacements {
 		return nil
 	}
 	return l
