@@ -39,18 +39,19 @@ type path struct {
 
 // child takes what a name in the directory has just been found to be.
 func (p *path) child(name string, node tree.Node) *path {
+	nodeType := node.Type() // so that evaluate does not keep this version alive
 	evaluate := func(ctx context.Context, maxAge time.Duration) (tree.Node, error) {
 		parent, err := p.current(ctx, maxAge)
 		if err != nil {
 			return nil, err
 		}
 		later, err := parent.(tree.Dir).Lookup(ctx, name)
-		if fault.IsAbsent(err) || err == nil && later.Type() != node.Type() {
+		if fault.IsAbsent(err) || err == nil && later.Type() != nodeType {
 			return nil, gone(err)
 		}
 		return later, err
 	}
-	return &path{id: p.id.Child(name, key.Key{uint64(node.Type())}), evaluate: evaluate, node: node, evaluated: time.Now()}
+	return &path{id: p.id.Child(name, key.Key{uint64(nodeType)}), evaluate: evaluate, node: node, evaluated: time.Now()}
 }
 
 // gone takes the absence of a path that is in use, or nil if it leads to another type of node.
