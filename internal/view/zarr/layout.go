@@ -113,22 +113,27 @@ func (v *variable) storedChunk() []int64 {
 
 // chunkShape multiplies the file's chunks from the last axis on, into parts that are as even as they allow.
 // Along an axis that may grow, the result does not depend on the length, so that appending changes no chunk.
+//
+// Of several such axes only the first is multiplied. Writers often leave all axes unlimited and append
+// only along the first, so a longer chunk along the others would be padding in every row.
 func chunkShape(shape, stored []int64, elementBytes int64, mayGrow func(axis int) bool) []int64 {
 	chunk := slices.Clone(stored)
+	firstGrowing := len(chunk)
 	for axis := range chunk {
-		if !mayGrow(axis) {
+		if mayGrow(axis) {
+			firstGrowing = min(firstGrowing, axis)
+		} else {
 			chunk[axis] = max(1, min(chunk[axis], shape[axis]))
 		}
 	}
-	factorsLeft := int64(growingChunks)
 	for axis := len(shape) - 1; axis >= 0; axis-- {
 		size, _ := hdf5.Product(elementBytes, chunk) // a vast one is refused when it is read
 		size = max(1, size)
 		most := max(1, chunkBytes/size)
+		if axis == firstGrowing {
+			chunk[axis] *= min(most, max(growingChunks, smallChunkBytes/size))
+		}
 		if mayGrow(axis) {
-			factor := min(most, max(factorsLeft, smallChunkBytes/size))
-			chunk[axis] *= factor
-			factorsLeft = max(1, factorsLeft/factor)
 			continue
 		}
 		across := max(1, ceilDiv(shape[axis], chunk[axis]))

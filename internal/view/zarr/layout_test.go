@@ -36,3 +36,11 @@ func TestAppendingNeverChangesTheShapeOfChunks(t *testing.T) {
 		}
 	}
 }
+
+func TestFramesAreNotPaddedWhenEveryAxisIsUnlimited(t *testing.T) {
+	allGrow := func(int) bool { return true }
+	got := chunkShape([]int64{300, 128, 128}, []int64{1, 128, 128}, 2, allGrow)
+	if want := []int64{128, 128, 128}; !slices.Equal(got, want) {
+		t.Errorf("the chunks are %v, want %v", got, want)
+	}
+}
