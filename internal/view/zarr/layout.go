@@ -111,34 +111,34 @@ func (v *variable) storedChunk() []int64 {
 	return chunk
 }
 
-// chunkShape multiplies the file's chunks from the last axis on, into parts that are as even as they allow.
-// Along an axis that may grow, the result does not depend on the length, so that appending changes no chunk.
+// chunkShape multiplies the file's chunks along the fixed axes, from the last on, into parts that are as even
+// as they allow. Any room that is left goes to an axis that may grow. The result does not depend on the length
+// of such an axis, so that appending changes no chunk.
 //
 // Of several such axes only the first is multiplied. Writers often leave all axes unlimited and append
 // only along the first, so a longer chunk along the others would be padding in every row.
 func chunkShape(shape, stored []int64, elementBytes int64, mayGrow func(axis int) bool) []int64 {
 	chunk := slices.Clone(stored)
-	firstGrowing := len(chunk)
+	var fixed, growing []int
 	for axis := range chunk {
 		if mayGrow(axis) {
-			firstGrowing = min(firstGrowing, axis)
-		} else {
-			chunk[axis] = max(1, min(chunk[axis], shape[axis]))
-		}
-	}
-	for axis := len(shape) - 1; axis >= 0; axis-- {
-		size, _ := hdf5.Product(elementBytes, chunk) // a vast one is refused when it is read
-		size = max(1, size)
-		most := max(1, chunkBytes/size)
-		if axis == firstGrowing {
-			chunk[axis] *= min(most, max(growingChunks, smallChunkBytes/size))
-		}
-		if mayGrow(axis) {
+			growing = append(growing, axis)
 			continue
 		}
+		fixed = append(fixed, axis)
+		chunk[axis] = max(1, min(chunk[axis], shape[axis]))
+	}
+	timesInto := func(bytes int64) int64 {
+		size, _ := hdf5.Product(elementBytes, chunk) // a vast one is refused when it is read
+		return max(1, bytes/max(1, size))
+	}
+	for _, axis := range slices.Backward(fixed) {
 		across := max(1, ceilDiv(shape[axis], chunk[axis]))
-		parts := ceilDiv(across, most)
+		parts := ceilDiv(across, timesInto(chunkBytes))
 		chunk[axis] = max(1, min(shape[axis], ceilDiv(across, parts)*chunk[axis]))
+	}
+	if len(growing) > 0 {
+		chunk[growing[0]] *= min(timesInto(chunkBytes), max(growingChunks, timesInto(smallChunkBytes)))
 	}
 	return chunk
 }

@@ -44,3 +44,11 @@ func TestFramesAreNotPaddedWhenEveryAxisIsUnlimited(t *testing.T) {
 		t.Errorf("the chunks are %v, want %v", got, want)
 	}
 }
+
+func TestRowsAreNotEachPaddedWhenTheLastAxisIsUnlimited(t *testing.T) {
+	lastGrows := func(axis int) bool { return axis == 1 }
+	got := chunkShape([]int64{100_000, 10}, []int64{1, 10}, 4, lastGrows)
+	if want := []int64{100_000, 10}; !slices.Equal(got, want) {
+		t.Errorf("the chunks are %v, want %v", got, want)
+	}
+}
