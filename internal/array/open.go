@@ -58,7 +58,22 @@ func (a *Array) Open(ctx context.Context) (content.Content, error) {
 	if err := a.FirstSource().File().Check(); err != nil {
 		return nil, err
 	}
+	if err := a.checkLastMember(); err != nil {
+		return nil, err
+	}
 	return a.Stream(ctx, data)
+}
+
+// checkLastMember fails if the last of the members that the array reads has changed, as it does when a writer
+// appends to a join. The kernel looks a name up again if opening it gives ESTALE, but not if a read does.
+func (a *Array) checkLastMember() error {
+	join, isJoin := find[*concatenated](a)
+	if !isJoin || a.Count() == 0 {
+		return nil
+	}
+	_, selection := a.unselected()
+	_, last := join.membersAround(selection.ranges[0])
+	return join.Members[last].FirstSource().File().Check()
 }
 
 // OpenOffsets gives where each element of an array that is not flat starts, and the size of the longest.
