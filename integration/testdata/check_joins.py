@@ -83,7 +83,7 @@ def write(path, m, rng):
 HARMLESS = {
     "nothing": lambda m: {},
     "more records": lambda m: {"hours": [*m.hours, m.hours[-1] + 1]},
-    "no records": lambda m: {"hours": []} if m.unlimited else {},
+    "no records": lambda m: {"hours": [], "events": 0} if m.unlimited else {},
     "own epoch": lambda m: {"epoch": m.hours[0]},
     "minutes": lambda m: {"unit": "minutes"},
     "float days": lambda m: {"unit": "days", "time_type": "f8"},

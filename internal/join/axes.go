@@ -59,14 +59,15 @@ func (s *surveyor) joinedAxes(ctx context.Context, list []*member, c array.Conca
 			for i, m := range list {
 				parts[i] = coordinatesOf(m)
 			}
-			return j.joinCoordinates(ctx, list, array.Concatenation{Members: parts, Name: name, Path: c.Path, Outlook: c.Outlook})
+			return j.joinCoordinates(ctx, c, list, parts, name)
 		})
 	}
 	return axes, nil
 }
 
-// joinCoordinates takes a part for each member, and returns nil if no member has one.
-func (j *Joiner) joinCoordinates(ctx context.Context, list []*member, c array.Concatenation) (*array.Array, error) {
+// joinCoordinates takes a part for each member of a join, and returns nil if no member has one.
+func (j *Joiner) joinCoordinates(ctx context.Context, of array.Concatenation, list []*member, parts []*array.Array, name string) (*array.Array, error) {
+	c := array.Concatenation{Members: parts, Name: name, Path: of.Path, Outlook: of.Outlook}
 	with := slices.IndexFunc(c.Members, func(part *array.Array) bool { return part != nil })
 	if with < 0 {
 		return nil, nil
@@ -78,7 +79,7 @@ func (j *Joiner) joinCoordinates(ctx context.Context, list []*member, c array.Co
 		if err := checkTypes(part.Types(), c.Members[with].Types()); err != nil {
 			return nil, fmt.Errorf("%s cannot be joined to %s: %w", part.Path(), c.Members[with].Path(), err)
 		}
-		if part.IsUnfinished() {
+		if part.Length() < of.Members[i].Shape()[of.Axis] {
 			c.Members = c.Members[:i+1]
 			c.Outlook = array.Unfinished
 			break

@@ -64,7 +64,7 @@ func (s *surveyor) joinArrays(ctx context.Context, found members) (*array.Array,
 	return s.joiner.concatenate(ctx, c)
 }
 
-func isUnfinished(m *member) bool { return m.variable.array.IsUnfinished() }
+func isUnfinished(m *member) bool { return m.variable.isUnfinished }
 
 // concatenate takes members that have passed checkTypes.
 func (j *Joiner) concatenate(ctx context.Context, c array.Concatenation) (*array.Array, error) {

@@ -44,7 +44,9 @@ type surveyor struct {
 // variable is one member's array, with all that the join needs of it later.
 type variable struct {
 	array *array.Array // padded to the lengths of its dimensions
-	// coordinates are those of the joined axis, or nil.
+	// isUnfinished says that the array ends before rows that a writer has begun.
+	isUnfinished bool
+	// coordinates are those of the joined axis, or nil. While a writer is at work, they may be too few.
 	coordinates *array.Array
 	// records are set if the array may gain the main dimension.
 	records *records
@@ -87,6 +89,15 @@ func (s *surveyor) surveyArray(ctx context.Context, m *member, stored *array.Arr
 	a, axes, err := s.padded(ctx, stored)
 	if err != nil {
 		return err
+	}
+	m.variable.isUnfinished = stored.IsUnfinished() || a != stored && isBeingWritten(stored)
+	if m.variable.isUnfinished && a != stored {
+		// The writer may be about to store what the padding would stand for.
+		a = stored
+		axes, err = a.Axes(ctx)
+		if err != nil {
+			return err
+		}
 	}
 	m.variable.array = a
 	if !s.hasReference() {
@@ -174,10 +185,11 @@ func (s *surveyor) joinedCoordinates(ctx context.Context, axis array.Axis, lengt
 	if all == nil || err != nil || len(all.Shape()) != 1 {
 		return nil, err
 	}
-	if s.rules.Length != nil && all.CanPad() && !all.IsUnfinished() {
+	mayGrow := all.IsUnfinished() || isBeingWritten(all)
+	if s.rules.Length != nil && all.CanPad() && !mayGrow {
 		all = all.Pad(0, length)
 	}
-	if all.Length() < length && !all.IsUnfinished() {
+	if all.Length() < length && !mayGrow {
 		return nil, nil
 	}
 	all = all.Head(length)

@@ -36,3 +36,19 @@ func TestAppendingNeverChangesTheShapeOfChunks(t *testing.T) {
 		}
 	}
 }
+
+func TestFramesAreNotPaddedWhenEveryAxisIsUnlimited(t *testing.T) {
+	allGrow := func(int) bool { return true }
+	got := chunkShape([]int64{300, 128, 128}, []int64{1, 128, 128}, 2, allGrow)
+	if want := []int64{128, 128, 128}; !slices.Equal(got, want) {
+		t.Errorf("the chunks are %v, want %v", got, want)
+	}
+}
+
+func TestRowsAreNotEachPaddedWhenTheLastAxisIsUnlimited(t *testing.T) {
+	lastGrows := func(axis int) bool { return axis == 1 }
+	got := chunkShape([]int64{100_000, 10}, []int64{1, 10}, 4, lastGrows)
+	if want := []int64{100_000, 10}; !slices.Equal(got, want) {
+		t.Errorf("the chunks are %v, want %v", got, want)
+	}
+}

@@ -1,7 +1,9 @@
 package zarr_test
 
 import (
+	"encoding/binary"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -114,5 +116,54 @@ func TestAChunkThatTheKernelHasKeptIsRefusedOnceTheMetadataIsNew(t *testing.T) {
 		if _, err := treetest.ReadNode(t.Context(), old); !errors.Is(err, source.ErrStale) {
 			t.Errorf("got %v", err)
 		}
+	})
+}
+
+func TestAReaderNeverScalesValuesTwiceOnceAFileWithAnotherScaleArrives(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file := hdf5test.NewFile()
+		for name, scale := range map[string]float64{"a": 2, "b": 3} {
+			x := file.AddFloats(file.AddGroup(hdf5test.RootAddr, name), "x", 1)
+			file.AddNumber(x, "scale_factor", scale)
+		}
+		directory, root := treetest.OpenDirectory(t, file)
+		directory.Put("1.nc", "a")
+		metadata, err := treetest.Read(t.Context(), root, store+"/.zmetadata")
+		if err != nil || !strings.Contains(metadata, "scale_factor") {
+			t.Fatalf("the metadata is %s (%v)", metadata, err)
+		}
+
+		directory.Put("2.nc", "b")
+		time.Sleep(catalog.RecheckAfter)
+		chunk, err := treetest.Read(t.Context(), root, store+"/x/0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := math.Float64frombits(binary.LittleEndian.Uint64([]byte(chunk))); got != 1 {
+			t.Errorf("the chunk holds %v, and not the stored number 1", got)
+		}
+	})
+}
+
+// cp -r lists an array, and may open its chunks before its metadata.
+func TestACopyOfAChangedStoreNeverPutsOldChunksBesideNewMetadata(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		directory, root := storeInUse(t, ".zmetadata")
+		directory.Put("3.nc", "d")
+		time.Sleep(catalog.RecheckAfter)
+		treetest.Names(t, root, store+"/x")
+		wantChunk(t, root, "bcd")
+
+		directory.Put("0.nc", "a")
+		time.Sleep(catalog.RecheckAfter)
+		treetest.Names(t, root, store+"/x")
+		if chunk, err := treetest.Read(t.Context(), root, store+"/x/0"); !errors.Is(err, source.ErrStale) {
+			t.Errorf("the chunk holds %.4q (%v)", chunk, err)
+		}
+
+		if _, err := treetest.Read(t.Context(), root, store+"/x/.zarray"); err != nil {
+			t.Fatal(err)
+		}
+		wantChunk(t, root, "abcd")
 	})
 }
