@@ -26,7 +26,7 @@ var installDask = sync.OnceValues(func() (string, error) {
 })
 
 // daskPython returns a Python that has Zarr, xarray and Dask.
-func daskPython(t *testing.T) string {
+func daskPython(t testing.TB) string {
 	t.Helper()
 	launcher, err := installDask()
 	if _, missing := exec.LookPath("micromamba"); err != nil && missing != nil && os.Getenv("CI") == "" {

@@ -30,8 +30,8 @@ sys.stdin.read()
 
 func TestASWMRFileIsReadWhetherItsWriterIsIdleOrDead(t *testing.T) {
 	t.Parallel()
-	for name, python := range map[string]func(*testing.T) string{
-		"usual":   func(*testing.T) string { return cmp.Or(os.Getenv("H5FUSE_PYTHON"), "/usr/bin/python3") },
+	for name, python := range map[string]func(testing.TB) string{
+		"usual":   func(testing.TB) string { return cmp.Or(os.Getenv("H5FUSE_PYTHON"), "/usr/bin/python3") },
 		"current": daskPython,
 	} {
 		t.Run(name, func(t *testing.T) {

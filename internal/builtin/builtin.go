@@ -56,7 +56,7 @@ func NewNamespace(files *hdf5.Resolver, engine *mapper.Engine, options Options) 
 		Explain:   options.Explain,
 	}
 	suffixes := Suffixes()
-	env.Joiner = join.New(join.Options{
+	joiner := join.New(join.Options{
 		Arrays:       arrays,
 		Conventions:  conventions,
 		Unpacker:     unpacker,
@@ -67,6 +67,6 @@ func NewNamespace(files *hdf5.Resolver, engine *mapper.Engine, options Options) 
 	})
 	return Namespace{
 		Catalog: catalog.New(files, engine, arrays, catalog.Options{Report: options.Report, Axes: conventions.Axes}),
-		Tree:    tree.New(tree.Options{Env: env, Views: views(env), Show: options.Show, Joiner: env.Joiner, Unpacker: unpacker}),
+		Tree:    tree.New(tree.Options{Env: env, Views: views(env, joiner), Show: options.Show, Joiner: joiner, Unpacker: unpacker}),
 	}
 }

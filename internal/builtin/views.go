@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"h5fuse/internal/join"
 	"h5fuse/internal/view"
 	"h5fuse/internal/view/image"
 	"h5fuse/internal/view/npy"
@@ -9,8 +10,8 @@ import (
 	"h5fuse/internal/view/zarr"
 )
 
-// views are the formats that a name can end in. Making a row must not use env, which is empty for Suffixes.
-func views(env *view.Env) []*view.Format {
+// views are the formats that a name can end in. Making a row must not use env or joiner, which are empty for Suffixes.
+func views(env *view.Env, joiner *join.Joiner) []*view.Format {
 	return []*view.Format{
 		&npy.NPY,
 		&text.JSON,
@@ -23,13 +24,13 @@ func views(env *view.Env) []*view.Format {
 		&parquet.Parquet,
 		{Suffix: "cf", NewArray: env.Tabulator.Unpacker.Values},
 		zarr.NewFormat(env),
-		{Suffix: "stack", TakesGroups: true, NewOfName: env.Joiner.Stack},
+		{Suffix: "stack", TakesGroups: true, NewOfName: joiner.Stack},
 	}
 }
 
 // Suffixes are those of all views.
 func Suffixes() (suffixes []string) {
-	for _, format := range views(&view.Env{}) {
+	for _, format := range views(&view.Env{}, nil) {
 		suffixes = append(suffixes, format.Suffix)
 	}
 	return suffixes

@@ -39,7 +39,7 @@ func (d *Dataset) StoredDigest(ctx context.Context) (key.Key, bool, error) {
 	if storage.Layout != hdf5.Chunked {
 		return key.Key{}, false, nil
 	}
-	encoding := key.Key{}.With(fmt.Sprint(storage.Chunk, storage.Fill, storage.RawEdges))
+	encoding := key.Key{}.With(fmt.Sprintf("%v %x %v", storage.Chunk, storage.Fill, storage.RawEdges))
 	for _, filter := range storage.Filters {
 		encoding = encoding.With(fmt.Sprint(filter.ID, filter.Params))
 	}

@@ -6,7 +6,6 @@ import (
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/describe"
-	"h5fuse/internal/join"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/table"
@@ -18,7 +17,6 @@ import (
 type Env struct {
 	Engine    *mapper.Engine
 	Arrays    *array.Env
-	Joiner    *join.Joiner
 	Tabulator tabulate.Tabulator
 	// Budget is for the metadata that views keep.
 	Budget *keep.Budget
