@@ -30,6 +30,8 @@ const (
 	rememberedKeys = 16 << 10
 	// fleetingFor is how long a fleeting entry stays unused.
 	fleetingFor = time.Second
+	// maxReservedShare leaves the room that a row of slabs is planned for.
+	maxReservedShare = 3.0 / 8
 )
 
 // Cache is safe for concurrent use. Finding an entry takes no lock. Releasing one takes the cache's
@@ -40,6 +42,8 @@ type Cache struct {
 
 	mu     sync.Mutex
 	memory memory
+	// The memory's budget is the full one, less what Reserve has taken.
+	fullBudget, reserved int64
 	// An entry that has been read through exactly once is spent, or if it is cheap, passed. Those go
 	// first, so that a long scan leaves alone what others are using. Passed ones go even from a cache
 	// with room, beyond an allowance that grows whenever one of them is missed.
@@ -63,7 +67,7 @@ type departure struct {
 
 // New returns a cache of at most budget bytes.
 func New(budget int64) *Cache {
-	c := &Cache{memory: memory{budget: budget, free: map[int][][]byte{}}, allowance: firstAllowance}
+	c := &Cache{memory: memory{budget: budget, free: map[int][][]byte{}}, fullBudget: budget, allowance: firstAllowance}
 	for _, o := range []*order{&c.recent, &c.spent, &c.passed, &c.fleeting} {
 		o.LRU, _ = simplelru.NewLRU[Key, *Entry](math.MaxInt, nil)
 	}
@@ -173,6 +177,22 @@ func (c *Cache) Return(data []byte) {
 	defer c.unlockAndUnmap()
 	c.memory.put(data)
 	c.memory.trim(0, 0)
+}
+
+// Reserve shrinks the budget, for memory that is held elsewhere, until release is called. All reservations
+// together take no more than maxReservedShare of it.
+func (c *Cache) Reserve(bytes int64) (release func()) {
+	c.addReserved(bytes)
+	return func() { c.addReserved(-bytes) }
+}
+
+func (c *Cache) addReserved(bytes int64) {
+	c.mu.Lock()
+	defer c.unlockAndUnmap()
+	c.reserved += bytes
+	c.memory.budget = c.fullBudget - min(c.reserved, int64(maxReservedShare*float64(c.fullBudget)))
+	for !c.memory.trim(0, 0) && c.evict() {
+	}
 }
 
 // unlockAndUnmap keeps munmap, which waits for every core's page faults, outside the lock.

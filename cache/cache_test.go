@@ -144,3 +144,28 @@ func TestMixedSizesStayWithinTheBudget(t *testing.T) {
 		}
 	})
 }
+
+func TestReservedMemoryIsTakenFromTheBudgetUntilItIsReleased(t *testing.T) {
+	c := New(8 * testEntry)
+	defer c.Close()
+	fill := func() int64 {
+		for index := range int64(20) {
+			load(t, c, index, testEntry, 0)
+		}
+		return c.Used() / testEntry
+	}
+	fill()
+	release := c.Reserve(2 * testEntry)
+	if held := c.Used() / testEntry; held != 6 {
+		t.Errorf("a full cache holds %d entries beside a reservation of 2, want 6", held)
+	}
+	releaseMore := c.Reserve(100 * testEntry)
+	if held := fill(); held != 5 {
+		t.Errorf("the cache holds %d entries beside a vast reservation, want 5", held)
+	}
+	release()
+	releaseMore()
+	if held := fill(); held != 8 {
+		t.Errorf("the cache holds %d entries once all is released, want 8", held)
+	}
+}

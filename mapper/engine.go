@@ -98,6 +98,9 @@ func (e *Engine) Render(ctx context.Context, workingBytes int64, work func() err
 	return work()
 }
 
+// Reserve takes room from the cache for memory that is held elsewhere, until release is called.
+func (e *Engine) Reserve(bytes int64) (release func()) { return e.env.Cache.Reserve(bytes) }
+
 // Workers is the number of chunks that are decoded at once.
 func (e *Engine) Workers() int { return e.options.Workers }
 

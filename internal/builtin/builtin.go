@@ -61,6 +61,7 @@ func NewNamespace(files *hdf5.Resolver, engine *mapper.Engine, options Options) 
 		Conventions:  conventions,
 		Unpacker:     unpacker,
 		Budget:       files.Budget,
+		Reserve:      engine.Reserve,
 		RecheckAfter: recheckJoinsAfter,
 		IsView:       func(suffix string) bool { return slices.Contains(suffixes, suffix) },
 		Report:       options.Report,

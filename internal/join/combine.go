@@ -3,6 +3,7 @@ package join
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"h5fuse/internal/array"
@@ -11,8 +12,19 @@ import (
 	"h5fuse/internal/pathexpr"
 )
 
+const (
+	// reservingMembers make a join too large for the budget of metadata, so that it takes room from the cache.
+	reservingMembers = 256
+	// reservedBytes is what a member takes with its file, its coordinates and the collector's headroom.
+	reservedBytes = 5 << 10
+)
+
 // join puts together members that have all been surveyed.
 func (s *surveyor) join(ctx context.Context, found members) (catalog.Node, error) {
+	if count := len(found.list); count >= reservingMembers {
+		// A join has no end but that of its last user, who holds its members.
+		runtime.AddCleanup(found.list[0], func(release func()) { release() }, s.joiner.Reserve(reservedBytes*int64(count)))
+	}
 	if _, areGroups := found.list[0].node.(catalog.Group); areGroups {
 		return s.joinGroups(found), nil
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	Unpacker    *physical.Unpacker
 	// Budget is for the joins that are kept, which spares each lookup the opening of every member.
 	Budget *keep.Budget
+	// Reserve takes room from the cache for what a large join holds, until release is called.
+	Reserve func(bytes int64) (release func())
 	// RecheckAfter is the least time for which a join is kept whose members may come and go.
 	RecheckAfter time.Duration
 	// IsView reports whether a suffix names a view.
