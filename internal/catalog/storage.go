@@ -58,6 +58,22 @@ func (d *Dataset) Placements(ctx context.Context, storage *hdf5.Storage) iter.Se
 	return d.group.catalog.engine.Placements(ctx, d.ref, &d.object, storage)
 }
 
+// LocateAhead finds out where the chunks of a small dataset lie, so that reading it will need no helper. An
+// error is left for a reader to meet.
+func (d *Dataset) LocateAhead(ctx context.Context) {
+	const smallBytes = 4 << 20
+	if d.object.Offset > 0 || d.object.Count() > smallBytes/int64(d.object.Types.Stored.Size) {
+		return
+	}
+	storage, err := d.Storage(ctx)
+	if err != nil || storage.Layout != hdf5.Chunked {
+		return
+	}
+	for range d.Placements(ctx, storage) {
+		break // the first brings a page of them
+	}
+}
+
 // VirtualSources says where each source of a virtual dataset was found.
 func (d *Dataset) VirtualSources(ctx context.Context) ([]hdf5.SourceStatus, error) {
 	return d.group.catalog.files.Sources(d.ref).All(ctx)

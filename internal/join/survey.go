@@ -16,6 +16,10 @@ import (
 // loadedBytes of a member's coordinates are read while its file is open, and kept with the join.
 const loadedBytes = 2 << 10
 
+// locatedMembers have their chunks located while their files are open. The addresses of more would be evicted
+// before they are read.
+const locatedMembers = 1500
+
 // noAxis stands for the joined axis of arrays that are joined along none of their own.
 const noAxis = -1
 
@@ -39,6 +43,8 @@ type surveyor struct {
 	isSettled atomic.Bool
 	// differs is set once the values that plan.compares have been found to differ in any member.
 	differs atomic.Bool
+	// surveyed counts the arrays that have rows.
+	surveyed atomic.Int64
 }
 
 // variable is one member's array, with all that the join needs of it later.
@@ -137,6 +143,9 @@ func (s *surveyor) keepForLater(ctx context.Context, v *variable, axes []array.A
 		if _, err := s.joiner.Unpacker.Meaning(ctx, v.array); err != nil {
 			return err
 		}
+	}
+	if !v.array.Origin().Remote && s.surveyed.Add(1) <= locatedMembers {
+		catalog.FirstDataset(v.array).LocateAhead(ctx)
 	}
 	if s.plan.axis == noAxis {
 		return nil

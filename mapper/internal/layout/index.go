@@ -54,6 +54,7 @@ func (x *index) wideFrom(ctx context.Context, first int64) ([]hdf5.Chunk, error)
 }
 
 func (x *index) fromPages(ctx context.Context, first, length int64) ([]hdf5.Chunk, error) {
+	length = max(1, min(length, x.count)) // so that a small dataset has one page, whoever asks
 	key := pageKey{x.ref.File.Info().ID, x.ref.Addr, first - first%length, length}
 	chunks, err := x.page(ctx, key)
 	if err != nil {
