@@ -30,7 +30,7 @@ linters:
           files: ["${base-path}/cache/**", "${base-path}/decode/**", "${base-path}/internal/dtype/**",
             "${base-path}/internal/fault/**", "${base-path}/internal/key/**", "${base-path}/internal/text/**",
             "${base-path}/internal/hdf5/format/**", "${base-path}/mapper/internal/arrival/**",
-            "${base-path}/internal/modeltest/**", "${base-path}/bench/proxy/**", "!$test"]
+            "${base-path}/internal/modeltest/**", "${base-path}/internal/calendar/**", "${base-path}/bench/proxy/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: h5fuse, desc: "this package stands alone" }]
         basics:
@@ -111,7 +111,7 @@ linters:
         cf:
           files: ["${base-path}/internal/cf/**", "!$test"]
           list-mode: lax
-          allow: [h5fuse/internal/fault$, h5fuse/internal/dtype$, h5fuse/internal/attribute$]
+          allow: [h5fuse/internal/fault$, h5fuse/internal/dtype$, h5fuse/internal/attribute$, h5fuse/internal/calendar$]
           deny: [{ pkg: h5fuse, desc: "cf is arithmetic" }]
         zarr:
           files: ["${base-path}/internal/zarr/**", "!$test"]
@@ -122,7 +122,7 @@ linters:
           files: ["${base-path}/internal/table/**", "!$test"]
           list-mode: lax
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/key$,
-            h5fuse/internal/dtype$, h5fuse/mapper$, h5fuse/internal/content$]
+            h5fuse/internal/dtype$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/calendar$]
           deny: [{ pkg: h5fuse, desc: "a table knows no format" }]
         array:
           files: ["${base-path}/internal/array/**", "!$test"]
@@ -152,16 +152,17 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/key$,
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
-            h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/convention$]
+            h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/convention$, h5fuse/internal/calendar$]
           deny: [{ pkg: h5fuse, desc: "physical values know no convention by name" }]
         meanings:
           files: ["${base-path}/internal/coordinate/**", "${base-path}/internal/tabulate/**", "${base-path}/internal/join/**",
-            "!$test"]
+            "${base-path}/internal/geo/**", "!$test"]
           list-mode: lax
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/key$,
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
-            h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/convention$, h5fuse/internal/physical$]
+            h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/convention$, h5fuse/internal/physical$,
+            h5fuse/internal/calendar$, h5fuse/internal/coordinate$]
           deny: [{ pkg: h5fuse, desc: "these know no convention by name" }]
         conventions:
           files: ["${base-path}/internal/convention/*/**", "!$test"]
@@ -186,7 +187,8 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/key$,
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
-            h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/tabulate$, h5fuse/internal/describe$]
+            h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/tabulate$, h5fuse/internal/describe$,
+            h5fuse/internal/geo$]
           deny: [{ pkg: h5fuse, desc: "this only says what a view is" }]
         views:
           files: ["${base-path}/internal/view/*/**", "!$test"]
@@ -195,7 +197,8 @@ linters:
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
             h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/physical$, h5fuse/internal/tabulate$,
-            h5fuse/internal/view$, h5fuse/internal/zarr$, h5fuse/internal/hdf5/hdf5test$]
+            h5fuse/internal/view$, h5fuse/internal/zarr$, h5fuse/internal/hdf5/hdf5test$, h5fuse/internal/calendar$,
+            h5fuse/internal/geo$]
           deny: [{ pkg: h5fuse, desc: "a view sees only its subject" }]
         tree:
           files: ["${base-path}/internal/tree/*.go", "!$test"]
@@ -220,7 +223,8 @@ linters:
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
             h5fuse/internal/convention$, h5fuse/internal/convention/, h5fuse/internal/physical$, h5fuse/internal/tabulate$,
-            h5fuse/internal/join$, h5fuse/internal/view$, h5fuse/internal/view/, h5fuse/internal/tree$, h5fuse/internal/live$]
+            h5fuse/internal/join$, h5fuse/internal/view$, h5fuse/internal/view/, h5fuse/internal/tree$, h5fuse/internal/live$,
+            h5fuse/internal/coordinate$]
           deny: [{ pkg: h5fuse, desc: "builtin only lists and connects" }]
         treetest:
           files: ["${base-path}/internal/tree/treetest/**", "!$test"]
@@ -301,7 +305,7 @@ linters:
             "!${base-path}/internal/view/**", "!${base-path}/internal/zarr/**", "!${base-path}/mapper/*.go",
             "!${base-path}/mapper/internal/arrival/**", "!${base-path}/mapper/internal/geometry/**",
             "!${base-path}/mapper/internal/layout/**", "!${base-path}/mapper/internal/schedule/**",
-            "!${base-path}/mapper/internal/spill/**"]
+            "!${base-path}/mapper/internal/spill/**", "!${base-path}/internal/calendar/**", "!${base-path}/internal/geo/**"]
           list-mode: lax
           deny: [{ pkg: h5fuse, desc: "give this package a place in the order, and a rule" }]
         integration:

@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -65,18 +64,18 @@ func TestDailyFilesAreOneSeriesAndOneStore(t *testing.T) {
 	python, s := daskPython(t), newSandbox(t)
 	days := filepath.Dir(s.daskFixture(python, "day12.nc", dailyFiles))
 	_, path, _ := strings.Cut(strings.TrimSuffix(recipe(t, "lat=48.1"), "'\n"), "'")
-	wantPhrases(t, s.run("cat", days, path), "time,t2m\n2021-03-01T00:00:00,298.0\n2021-03-01T12:00:00,346.0\n2021-03-02T00:00:00,285.5\n", "\n2021-03-12T12:00:00,")
-	wantOutput(t, s.run("cat", days, "day*.nc/t2m.cf[time=2021-03-02..2021-03-02,lat=99..49.9,lon=9.8].csv"), "time,lat,t2m\n2021-03-02T00:00:00,50.0,272.0\n2021-03-02T12:00:00,50.0,NaN\n")
+	wantPhrases(t, s.run("cat", days, path), "time,t2m,lat,lon\n2021-03-01T00:00:00,298.0,48.0,11.5\n2021-03-01T12:00:00,346.0,48.0,11.5\n2021-03-02T00:00:00,285.5,", "\n2021-03-12T12:00:00,")
+	wantOutput(t, s.run("cat", days, "day*.nc/t2m.cf[time=2021-03-02..2021-03-02,lat=99..49.9,lon=9.8].csv"), "time,lat,t2m,lon\n2021-03-02T00:00:00,50.0,272.0,10.0\n2021-03-02T12:00:00,50.0,NaN,10.0\n")
 	for path, reason := range map[string]string{
 		"day*.nc/t2m": "day2.nc/t2m has another scale_factor", "day1.nc/t2m[lat=50.6]": "beyond the axis", "day1.nc/t2m[height=2]": `no axis "height"`,
-		"day1.nc/t2m[time=2021-02-30]": "no 2021-02-30", "day1.nc/t2m[lon=20..30]": "no coordinate is in", "day1.nc/.cf": "only a dataset",
+		"day1.nc/t2m[time=2021-02-30]": "no 2021-02-30", "day1.nc/t2m[lon=20..30]": "no coordinate is in",
 	} {
 		wantError(t, s.try("cat", days, path), 1, reason)
 	}
 	wantOutput(t, s.output(python, "-c", `
 import sys, xarray as xr, pyarrow.parquet as pq
 source, root = sys.argv[1:]
-want = xr.open_mfdataset([f"{source}/day{day}.nc" for day in range(1, 13)], combine="nested", concat_dim="time", data_vars="minimal", compat="override", coords="minimal")
+want = xr.open_mfdataset([f"{source}/day{day}.nc" for day in range(1, 13)], combine="nested", concat_dim="time", data_vars="different", compat="equals", coords="minimal")
 xr.testing.assert_identical(xr.open_zarr(root + "/day*.nc.zarr"), want)
 print(pq.read_table(root + "/day*.nc/t2m.cf[-1:,0,0].parquet")["time"][0])`, days, s.mount(days).root), "2021-03-12 12:00:00\n")
 }
@@ -108,7 +107,7 @@ for month in 1, 2:
 	}
 	for path, reason := range map[string]string{
 		"m*.nc/grid[lat=40]": "its axis lat has other coordinates: at index 0 is 50, and not 40", "m*.nc/lat": "other coordinates", "m*.nc/heat.cf": `m2.nc/heat is in "degC"`,
-		"m1.nc/time[time=2021]": "a year or a count", "m1.nc/time[time=2022-01]": "runs from 2021-01-15T00:00:00",
+		"m1.nc/time[time=2022-01]": "runs from 2021-01-15T00:00:00",
 	} {
 		wantError(t, s.try("cat", files, path), 1, reason)
 	}
@@ -188,9 +187,7 @@ f.create_virtual_dataset("entry/data/data", layout)
 func TestGDALOpensAStoreAndSeesTheFillOfATIFF(t *testing.T) {
 	t.Parallel()
 	python, s := daskPython(t), newSandbox(t)
-	prefix, err := exec.Command("../scripts/conda-env", "gdal", "libgdal-core").Output()
-	must(t, err)
-	tools, m := strings.TrimSpace(string(prefix))+"/bin/", s.mount(s.daskFixture(python, "day12.nc", dailyFiles))
+	tools, m := gdalTools(t), s.mount(s.daskFixture(python, "day12.nc", dailyFiles))
 	wantOutput(t, s.output(tools+"gdallocationinfo", "-valonly", `ZARR:"`+m.path(".zarr")+`":/t2m:1`, "3", "2"), "123\n")
 	wantPhrases(t, s.output(tools+"gdalinfo", m.path("t2m[1].tif")), "NoData Value=-32767")
 	wantPhrases(t, s.output(tools+"gdalinfo", m.path("t2m.cf[1].tif")), "NoData Value=nan")

@@ -31,11 +31,7 @@ func (s *sandbox) wantRefusals(source string, reasons map[string]string) {
 
 func TestRandomSeriesGiveXarraysValuesOrNameTheOddMember(t *testing.T) {
 	t.Parallel()
-	python, s := daskPython(t), newSandbox(t)
-	checker, err := filepath.Abs("testdata/check_joins.py")
-	must(t, err)
-	got := s.exec(python, checker, s.binary, s.mkdir(), "26") // one for each variation
-	wantOutput(t, got.stdout+got.stderr, "26 series passed\n")
+	wantOutput(t, newSandbox(t).runChecker("check_joins.py", "26"), "26 series passed\n") // one for each variation
 }
 
 // lightningGranules have several unlimited dimensions, none of which is time, as GOES's lightning mapper writes them.
@@ -79,7 +75,7 @@ func wantStacksWidthsAndMembers(s *sandbox, source string) {
 	s.t.Helper()
 	s.wantRefusals(source, map[string]string{"*.nc/CMI.cf": "CMI.stack", "*.nc/CMI.cf.stack": "CMI.stack", "abi1.nc/CMI.stack": "only a join"})
 	s.wantCats(source, map[string]string{
-		"*.nc/CMI.stack.cf[y=0.1,x=-0.05].csv": "member,CMI\nabi1.nc,11.0\nabi2.nc,21.0\nabi3.nc,31.0\n",
+		"*.nc/CMI.stack.cf[y=0.1,x=-0.05].csv": "member,CMI,y,x,t\nabi1.nc,11.0,0.1,-0.05,2025-01-01T00:00:00\nabi2.nc,21.0,0.1,-0.05,2025-01-02T00:00:00\nabi3.nc,31.0,0.1,-0.05,2025-01-03T00:00:00\n",
 		"*.nc.stack/CMI.cf[::-2,1,2].txt":      "35.0\n15.0\n",
 		"*.nc/y.txt":                           "0.1\n0.0\n",
 		"shard?.h5/names":                      "8.jpg\x009.jpg\x0010.jpg",

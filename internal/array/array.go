@@ -28,6 +28,8 @@ type Array struct {
 	shape []int64
 	types Types
 	kind  kind
+	// siblings is nil unless the array itself stands for the members of a join.
+	siblings Siblings
 
 	pinned keep.Once[*mapper.Dataset]
 }

@@ -235,6 +235,28 @@ func (w *world) indexed(t *testing.T, a *Array, p plain) (*Array, plain) {
 	return selected, p
 }
 
+// spliced keeps two random runs of the last axis, unless None has added that.
+func (w *world) spliced(a *Array, p plain) (*Array, plain) {
+	_, current := a.unselected()
+	axis := len(p.shape) - 1
+	if axis < 0 || current.axes[axis] == newAxis {
+		return a, p
+	}
+	indexes := make([][]int64, len(p.shape))
+	for i, length := range p.shape[:axis] {
+		for index := range length {
+			indexes[i] = append(indexes[i], index)
+		}
+	}
+	var runs []mapper.Range
+	for range 2 {
+		slice, picked := w.slice(p.shape[axis])
+		runs = append(runs, sliceRange(slice, p.shape[axis]))
+		indexes[axis] = append(indexes[axis], picked...)
+	}
+	return a.Splice(axis, runs, a), p.take(indexes)
+}
+
 // adding is a Mapping from a byte to two.
 type adding byte
 
@@ -254,6 +276,8 @@ func (w *world) random(t *testing.T) (*Array, plain) {
 		switch {
 		case w.IntN(2) == 0:
 			a, p = w.indexed(t, a, p)
+		case w.IntN(3) == 0:
+			a, p = w.spliced(a, p)
 		case a.ElementType() == pairType:
 			member := pairType.Members[w.IntN(2)]
 			a = a.Member([]string{member.Name})

@@ -38,6 +38,8 @@ type Concatenation struct {
 	Axes func(context.Context) ([]Axis, error)
 	// Extents, unless nil, says where each dataset of a join lies. It also has those without any rows.
 	Extents func() []Extent
+	// Siblings is nil if no other arrays are joined from the same members.
+	Siblings Siblings
 }
 
 // Extent is where one dataset lies along the axis of its join.
@@ -83,7 +85,11 @@ func concatenate(c Concatenation) *Array {
 	first := c.Members[0]
 	shape := slices.Clone(first.shape)
 	shape[c.Axis] = kind.starts[len(c.Members)]
-	return &Array{env: first.env, key: k, shape: shape, types: first.types, kind: kind}
+	a := &Array{env: first.env, key: k, shape: shape, types: first.types, kind: kind, siblings: c.Siblings}
+	if a.siblings == nil {
+		a.siblings = NoSiblings
+	}
+	return a
 }
 
 // Members are those of the join that the array is or is made from, or nil. The list must not be changed.
@@ -92,6 +98,26 @@ func (a *Array) Members() []*Array {
 		return join.Members
 	}
 	return nil
+}
+
+// MembersRead are Members from the first to the last that the array has elements of. For an array that is no
+// join, that is the array itself.
+func (a *Array) MembersRead() []*Array {
+	join, isJoin := find[*concatenated](a)
+	if !isJoin || a.Count() == 0 {
+		return []*Array{a}
+	}
+	whole, selection := a.unselected()
+	for kind, ok := whole.kind.(spliced); ok; kind, ok = kind.of.kind.(spliced) {
+		if kind.axis == join.Axis {
+			return join.Members
+		}
+	}
+	if join.Axis >= len(selection.ranges) { // it runs along the characters of strings
+		return join.Members
+	}
+	from, to := join.membersAround(selection.ranges[join.Axis])
+	return join.Members[from : to+1]
 }
 
 // JoinedAxis is the axis of that join, or 0.

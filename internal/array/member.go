@@ -20,6 +20,8 @@ func (a *Array) Member(path []string) *Array {
 	switch kind := a.kind.(type) {
 	case selected:
 		return kind.of.Member(path).selecting(kind.selection)
+	case spliced:
+		return kind.over([]*Array{kind.of.Member(path)})
 	case member:
 		return kind.of.Member(slices.Concat(kind.path, path))
 	}

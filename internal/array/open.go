@@ -67,13 +67,11 @@ func (a *Array) Open(ctx context.Context) (content.Content, error) {
 // checkLastMember fails if the last of the members that the array reads has changed, as it does when a writer
 // appends to a join. The kernel looks a name up again if opening it gives ESTALE, but not if a read does.
 func (a *Array) checkLastMember() error {
-	join, isJoin := find[*concatenated](a)
-	if !isJoin || a.Count() == 0 {
+	if a.Members() == nil {
 		return nil
 	}
-	_, selection := a.unselected()
-	_, last := join.membersAround(selection.ranges[join.Axis])
-	return join.Members[last].FirstSource().File().Check()
+	members := a.MembersRead()
+	return members[len(members)-1].FirstSource().File().Check()
 }
 
 // OpenOffsets gives where each element of an array that is not flat starts, and the size of the longest.

@@ -18,7 +18,7 @@ func (a *Array) ReplaceParts(replace func(part *Array) *Array) *Array {
 		return kind.of.ReplaceParts(replace)
 	case member:
 		return kind.of.ReplaceParts(func(part *Array) *Array { return replace(part.Member(kind.path)) })
-	case selected, *concatenated:
+	case selected, spliced, *concatenated:
 		var inputs []*Array
 		for _, input := range a.inputs() {
 			inputs = append(inputs, input.ReplaceParts(replace))

@@ -7,6 +7,7 @@ import (
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
+	"h5fuse/internal/coordinate"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/join"
 	"h5fuse/internal/live"
@@ -66,8 +67,9 @@ func NewNamespace(files *hdf5.Resolver, engine *mapper.Engine, options Options) 
 		IsView:       func(suffix string) bool { return slices.Contains(suffixes, suffix) },
 		Report:       options.Report,
 	})
+	selector := coordinate.NewSelector(unpacker, files.Budget)
 	return Namespace{
 		Catalog: catalog.New(files, engine, arrays, catalog.Options{Report: options.Report, Axes: conventions.Axes}),
-		Tree:    tree.New(tree.Options{Env: env, Views: views(env, joiner), Show: options.Show, Joiner: joiner, Unpacker: unpacker}),
+		Tree:    tree.New(tree.Options{Env: env, Views: views(env, joiner), Show: options.Show, Joiner: joiner, Selector: selector}),
 	}
 }

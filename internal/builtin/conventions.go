@@ -5,6 +5,8 @@ import (
 	"h5fuse/internal/convention/anndata"
 	"h5fuse/internal/convention/gadget"
 	"h5fuse/internal/convention/netcdf"
+	"h5fuse/internal/convention/odim"
+	"h5fuse/internal/convention/packings"
 	"h5fuse/internal/convention/pandas"
 	"h5fuse/internal/convention/scales"
 	"h5fuse/internal/convention/sparse"
@@ -14,6 +16,8 @@ import (
 var conventions = convention.Set{
 	scales.Convention,
 	netcdf.Convention,
+	odim.Convention,
+	packings.Convention,
 	anndata.Convention,
 	pandas.Convention,
 	sparse.Convention,

@@ -49,7 +49,17 @@ const (
 	Directory
 	// Joined stands for several groups or directories.
 	Joined
+	// Derived is a DerivedGroup.
+	Derived
 )
+
+// DerivedGroup has the names of another group, and makes something else of what each stands for.
+type DerivedGroup interface {
+	Group
+	Source() Group
+	// Derive takes what a name or a pattern stands for in the Source.
+	Derive(context.Context, Node) (Node, error)
+}
 
 // PageNames make one page of a listing, and one call to a helper.
 const PageNames = 256

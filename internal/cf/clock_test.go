@@ -1,26 +1,41 @@
 package cf
 
-import "testing"
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
 
-// The values are those of cftime.date2num.
-func TestDatesAreCountedInTheirCalendar(t *testing.T) {
+	"h5fuse/internal/calendar"
+)
+
+func TestNumbersAreCountedInTheirCalendar(t *testing.T) {
 	for _, c := range []struct {
-		units, calendar, date string
-		start, end            float64
+		units, calendar string
+		number          float64
+		bits            int
+		want            string
 	}{
-		{"days since 2000-01-01", "", "2000-03-01", 60, 61},
-		{"days since 2000-01-01", "noleap", "2001-03", 424, 455},
-		{"days since 2001-01-01", "all_leap", "2001-03-01T12", 60.5, 60.5 + 1.0/24},
-		{"days since 2000-01-01", "360_day", "2001-02-30", 419, 420},
-		{"days since 1900-01-01", "julian", "1900-03-01", 60, 61},
-		{"days since 1582-10-04", "standard", "1582-10-15", 1, 2},
-		{"days since 1582-10-04", "proleptic_gregorian", "1582-10-15", 11, 12},
-		{"hours since 1-1-1 00:00:0.0", "gregorian", "1948-01-01T00:00:00", 17067072, 17067072},
-		{"Seconds since 1992-10-8 15:15:42.5 -6:00", "", "1992-10-08T21:15:43Z", 0.5, 0.5},
+		{"days since 2000-01-01", "", 60, 64, "2000-03-01T00:00:00"},
+		{"days since 2000-01-01", "noleap", 424, 64, "2001-03-01T00:00:00"},
+		{"days since 2001-01-01", "all_leap", 60.5, 64, "2001-03-01T12:00:00"},
+		{"days since 2000-01-01", "360_day", 419, 64, "2001-02-30T00:00:00"},
+		{"days since 1900-01-01", "julian", 60, 64, "1900-03-01T00:00:00"},
+		{"days since 1582-10-04", "standard", 1, 64, "1582-10-15T00:00:00"},
+		{"days since 1582-10-04", "proleptic_gregorian", 1, 64, "1582-10-05T00:00:00"},
+		{"hours since 1-1-1 00:00:0.0", "gregorian", 17067072, 64, "1948-01-01T00:00:00"},
+		{"Seconds since 1992-10-8 15:15:42.5 -6:00", "", 0.5, 64, "1992-10-08T21:15:43"},
+		{"common_years since 2000-01-01", "noleap", 2, 64, "2002-01-01T00:00:00"},
+		{"days since 2021-03-01", "", float64(float32(3 + 1.0/24)), 32, "2021-03-04T01:00:00"},
+		{"days since 1900-01-01", "", float64(float32(44254 + 1.0/24)), 32, "2021-03-01T01:00:00"},
+		{"seconds since 1970-01-01", "", 1683158400.1, 64, "2023-05-04T00:00:00.1"},
+		{"days since 2000-01-01", "", -0.25, 64, "1999-12-31T18:00:00"},
 	} {
-		clock, ok := ClockOf(c.units, c.calendar)
-		if start, end, err := clock.Count(c.date); !ok || err != nil || start != c.start || end != c.end {
-			t.Errorf("%+v: %v to %v (%v)", c, start, end, err)
+		clock, isTime := ClockOf(c.units, c.calendar)
+		if !isTime {
+			t.Fatalf("%+v is no time", c)
+		}
+		if moment, isNear := clock.MomentOfFloat(c.number, c.bits); !isNear || clock.Calendar().Format(moment) != c.want {
+			t.Errorf("%+v gives %s", c, clock.Calendar().Format(moment))
 		}
 	}
 	for _, units := range []string{"K", "months since 2000-01-01", "days since 2001-02-29", "days since lunch"} {
@@ -30,13 +45,34 @@ func TestDatesAreCountedInTheirCalendar(t *testing.T) {
 	}
 }
 
-func FuzzClock(f *testing.F) {
-	f.Add("days since 2000-01-01 12:00 +01", "julian", "2021-03-01T12:30")
-	f.Fuzz(func(t *testing.T, units, calendar, date string) {
-		if clock, ok := ClockOf(units, calendar); ok {
-			if start, end, err := clock.Count(date); err == nil && end < start {
-				t.Errorf("%s runs from %v back to %v", date, start, end)
+// A search of an axis checks the order of its floats, and relies on that of their dates.
+func TestRoundingKeepsTheOrderOfNeighbouringFloats(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, units := range []string{"days", "hours", "seconds", "ms"} {
+		clock, _ := ClockOf(units+" since 1970-01-01 00:00:07", "")
+		for range 20_000 {
+			number := math.Ldexp(float64(random.IntN(4096)-2048), random.IntN(40)-30)
+			narrow := math.Nextafter32(float32(number), math.MaxFloat32)
+			for bits, next := range map[int]float64{64: math.Nextafter(number, math.MaxFloat64), 32: float64(narrow)} {
+				earlier, _ := clock.MomentOfFloat(number, bits)
+				if later, _ := clock.MomentOfFloat(next, bits); later.Compare(earlier) < 0 {
+					t.Fatalf("%v %s is %v, and the next float of %d bits %v", number, units, earlier, bits, later)
+				}
 			}
+		}
+	}
+}
+
+func FuzzClock(f *testing.F) {
+	f.Add("days since 2000-01-01 12:00 +01", "julian", 0.5)
+	f.Fuzz(func(t *testing.T, units, calendarName string, number float64) {
+		clock, isTime := ClockOf(units, calendarName)
+		if !isTime {
+			return
+		}
+		moment, isNear := clock.MomentOfFloat(number, 64)
+		if text := clock.Calendar().Format(moment); isNear && len(text) > calendar.LongestDate {
+			t.Errorf("%v %s is %s", number, units, text)
 		}
 	})
 }

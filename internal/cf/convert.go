@@ -1,8 +1,6 @@
 package cf
 
 import (
-	"cmp"
-	"math"
 	"math/big"
 	"time"
 )
@@ -18,17 +16,21 @@ var namedUnits = []struct {
 
 // SharesCalendar reports whether the times of two clocks can be compared.
 func (c Clock) SharesCalendar(other Clock) bool {
-	return c.calendar == other.calendar || c.IsStandard() && other.IsStandard()
+	return c.calendar == other.calendar || c.calendar.IsGregorian() && other.calendar.IsGregorian()
 }
 
 // Refined keeps the epoch, and counts in the coarsest unit in which each whole number of either clock is whole.
 func (c Clock) Refined(other Clock) Clock {
-	offset := other.epoch.within - c.epoch.within
-	if other.unit%c.unit == 0 && offset%c.unit == 0 && (c.unit <= day || other.epoch.days == c.epoch.days) {
+	offset := other.epoch.Add(-c.epoch.Seconds, -c.epoch.Nanoseconds)
+	countsOther := func(unit time.Duration) bool {
+		wholeSeconds := max(1, int64(unit/time.Second))
+		return other.unit%unit == 0 && offset.Seconds%wholeSeconds == 0 && offset.Nanoseconds%int64(unit) == 0
+	}
+	if countsOther(c.unit) {
 		return c
 	}
 	for _, named := range namedUnits {
-		if c.unit%named.unit == 0 && other.unit%named.unit == 0 && offset%named.unit == 0 {
+		if c.unit%named.unit == 0 && countsOther(named.unit) {
 			c.unit = named.unit
 			break
 		}
@@ -49,32 +51,12 @@ func (c Clock) Units() string {
 	return ""
 }
 
-// IsFinerThanFloats is true of a unit of which a float64 cannot count a few centuries exactly.
-func (c Clock) IsFinerThanFloats() bool { return c.unit < time.Millisecond }
-
 // Into gives what turns the clock's numbers into those of another, which has been Refined by it. It
 // returns false if the epochs lie too far apart for an int64.
 func (c Clock) Into(other Clock) (factor, addend int64, ok bool) {
-	offset := big.NewInt(c.epoch.days - other.epoch.days)
-	offset.Mul(offset, big.NewInt(int64(day)))
-	offset.Add(offset, big.NewInt(int64(c.epoch.within-other.epoch.within)))
+	offset := big.NewInt(c.epoch.Seconds - other.epoch.Seconds)
+	offset.Mul(offset, big.NewInt(int64(time.Second)))
+	offset.Add(offset, big.NewInt(c.epoch.Nanoseconds-other.epoch.Nanoseconds))
 	offset.Quo(offset, big.NewInt(int64(other.unit)))
 	return int64(c.unit / other.unit), offset.Int64(), offset.IsInt64()
-}
-
-// Moment is a time that can be compared with others of its calendar.
-type Moment struct{ days, nanoseconds float64 }
-
-// Moment is that of a finite number.
-func (c Clock) Moment(value float64) Moment {
-	perDay := float64(day) / float64(c.unit)
-	days := math.Floor(value / perDay)
-	nanoseconds := math.Round((value-days*perDay)*float64(c.unit)) + float64(c.epoch.within)
-	carried := math.Floor(nanoseconds / float64(day))
-	return Moment{days + carried + float64(c.epoch.days), nanoseconds - carried*float64(day)}
-}
-
-// Compare is negative if m is the earlier.
-func (m Moment) Compare(other Moment) int {
-	return cmp.Or(cmp.Compare(m.days, other.days), cmp.Compare(m.nanoseconds, other.nanoseconds))
 }

@@ -177,6 +177,16 @@ func (p *Packing) Then(factor, addend float64) *Packing {
 	return &next
 }
 
+// WithoutNotATime also masks what xarray stores for a missing time.
+func (p *Packing) WithoutNotATime() *Packing {
+	if p.kind != 'i' || p.size != 8 {
+		return p
+	}
+	next := *p
+	next.missing = append(slices.Clip(p.missing), -NotATime)
+	return &next
+}
+
 // Apply turns count stored numbers at the start of a buffer into physical values, in place.
 func (p *Packing) Apply(buffer []byte, count int64) error {
 	size := p.size

@@ -19,6 +19,8 @@ type Convention struct {
 	Axes func(d *catalog.Dataset, attributes attribute.Set, axes []array.Axis)
 	// IsPlaceholder is true of a dataset whose values mean nothing. It is no coordinate and no column.
 	IsPlaceholder func(attribute.Set) bool
+	// Length is that of the dimension for which a dataset stands, which may be longer than that dataset.
+	Length func(ctx context.Context, scale *catalog.Dataset) (int64, error)
 	// Meaning restates in CF's words what a dataset's numbers stand for. Physical values, times and the
 	// comparison of a join's members all follow from that.
 	Meaning func(context.Context, *catalog.Dataset, *Meaning) error
@@ -43,6 +45,8 @@ type Meaning struct {
 	attribute.Set
 	// Consumed are the attributes, beside CF's own, that no longer hold for physical values.
 	Consumed []string
+	// Foreign, unless empty, spells the attributes of a packing that cannot be restated. There are then no physical values.
+	Foreign string
 }
 
 // Joining says along which axes the datasets of a group are joined. With the zero value, that is the first.
@@ -53,9 +57,8 @@ type Joining struct {
 	// If it is a time, it also puts the members in order.
 	Main *Dimension
 	// HasDimensions says that an axis is always a dimension that datasets share, and never a list of their own.
+	// Datasets are then padded to the Length of their dimensions.
 	HasDimensions bool
-	// Length, unless nil, is that of the dimension for which a dataset stands. Shorter datasets are padded to it.
-	Length func(ctx context.Context, scale *catalog.Dataset) (int64, error)
 }
 
 // Dimension is named by a dataset in the group, or in a joined group so many levels above it.

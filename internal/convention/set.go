@@ -64,6 +64,22 @@ func (s Set) isPlaceholder(attributes attribute.Set) bool {
 	return false
 }
 
+// Length is the greatest that any convention gives, and at least the scale's own.
+func (s Set) Length(ctx context.Context, scale *catalog.Dataset) (int64, error) {
+	longest := scale.Array().Length()
+	for _, c := range s {
+		if c.Length == nil {
+			continue
+		}
+		length, err := c.Length(ctx, scale)
+		if err != nil {
+			return 0, err
+		}
+		longest = max(longest, length)
+	}
+	return longest, nil
+}
+
 // Meaning starts from the attributes as they are stored.
 func (s Set) Meaning(ctx context.Context, d *catalog.Dataset) (*Meaning, error) {
 	attributes, err := attribute.Load(ctx, d, attribute.Small)

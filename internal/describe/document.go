@@ -35,6 +35,9 @@ type Source struct {
 
 // Node describes anything but a link. Explain words the errors that become part of the document.
 func Node(ctx context.Context, node catalog.Node, explain func(error) string) (*Document, error) {
+	if derived, ok := node.(catalog.DerivedGroup); ok {
+		node = derived.Source()
+	}
 	if joined, ok := node.(*join.Group); ok {
 		node = joined.First()
 	}

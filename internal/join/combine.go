@@ -53,11 +53,11 @@ func (s *surveyor) joinArrays(ctx context.Context, found members) (*array.Array,
 	first := withRows[0].variable.array
 	isSame := !s.differs.Load()
 	if s.plan.servesOnce && isSame {
-		return first, nil
+		return first.WithSiblings(s.siblings()), nil
 	}
 	if s.plan.isGuess && isSame && len(withRows) > 1 && s.reference.scales[0] != nil {
 		if s.plan.isCoordinates && s.rules.HasDimensions {
-			return first, nil
+			return first.WithSiblings(s.siblings()), nil
 		}
 		const reason = "every member has the same coordinates on its first axis, %s, so they do not go end to end; write %s.stack to put them along a new axis"
 		return nil, fault.Absent(reason, s.reference.axes[0].Name, s.name)
@@ -68,6 +68,7 @@ func (s *surveyor) joinArrays(ctx context.Context, found members) (*array.Array,
 		c.Members = append(c.Members, s.rowsOf(m.variable))
 	}
 	c.Extents = s.extentsOf(found.list)
+	c.Siblings = s.siblings()
 	axes, err := s.joinedAxes(ctx, withRows, c)
 	if err != nil {
 		return nil, err

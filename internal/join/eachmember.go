@@ -26,7 +26,7 @@ func (s *surveyor) inEachMember(ctx context.Context, g *Group, name string, find
 	isToCome := make([]bool, len(g.members))
 	findIn := func(i int) (members, error) {
 		parent := g.members[i]
-		if rules.Length != nil {
+		if rules.HasDimensions {
 			// The lengths of dimensions will take all of the group. With its names at hand, one call describes it.
 			_, _ = parent.group().Names(ctx, "") // an error is met again
 		}

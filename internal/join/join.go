@@ -71,6 +71,9 @@ const (
 
 // Match returns a *Group or an *array.Array. The error is a fault.ErrAbsent if nothing matches.
 func (j *Joiner) Match(ctx context.Context, in catalog.Group, pattern pathexpr.Pattern) (catalog.Node, error) {
+	if derived, ok := in.(catalog.DerivedGroup); ok {
+		return inSource(ctx, derived, func(source catalog.Group) (catalog.Node, error) { return j.Match(ctx, source, pattern) })
+	}
 	how := concatenating
 	if joined, ok := in.(*Group); ok {
 		how = joined.mode
@@ -94,6 +97,9 @@ func (j *Joiner) match(ctx context.Context, in catalog.Group, pattern pathexpr.P
 // Stack is what a name in a group stands for, with its members along a new first axis. An empty name is the
 // group itself.
 func (j *Joiner) Stack(ctx context.Context, in catalog.Group, name string) (catalog.Node, error) {
+	if derived, ok := in.(catalog.DerivedGroup); ok {
+		return inSource(ctx, derived, func(source catalog.Group) (catalog.Node, error) { return j.Stack(ctx, source, name) })
+	}
 	joined, isJoined := in.(*Group)
 	if isJoined && name == "" {
 		return joined.stacked(), nil
@@ -116,6 +122,15 @@ func (j *Joiner) Stack(ctx context.Context, in catalog.Group, name string) (cata
 		return nil, err
 	}
 	return j.match(ctx, in, pathexpr.Pattern(name), stackingAll)
+}
+
+// inSource joins what is stored, and derives from the result.
+func inSource(ctx context.Context, in catalog.DerivedGroup, join func(catalog.Group) (catalog.Node, error)) (catalog.Node, error) {
+	node, err := join(in.Source())
+	if err != nil {
+		return nil, err
+	}
+	return in.Derive(ctx, node)
 }
 
 // keep remembers what a name in a group stands for. It asks again after a while if the answer can change.

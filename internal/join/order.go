@@ -2,11 +2,12 @@ package join
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"h5fuse/internal/array"
+	"h5fuse/internal/calendar"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/physical"
 	"h5fuse/mapper"
@@ -24,7 +25,7 @@ type records struct {
 
 type period struct {
 	clock       cf.Clock
-	first, last cf.Moment
+	first, last calendar.Moment
 }
 
 // mainRecords takes a member of the group that the surveyor's rules are for.
@@ -77,23 +78,22 @@ func (s *surveyor) periodOf(ctx context.Context, times *array.Array) (*period, e
 	if !isTime {
 		return nil, nil
 	}
-	values, err := s.joiner.Unpacker.Values(ctx, times.Box(mapper.Range{Step: max(1, count-1), Count: min(2, count)}))
+	moments, err := s.joiner.Unpacker.Times(ctx, times.Box(mapper.Range{Step: max(1, count-1), Count: min(2, count)}))
 	if err != nil {
 		return nil, err
 	}
-	var ends []float64
-	err = physical.EachNumber(ctx, values, func(value float64) error {
-		ends = append(ends, value)
+	var ends []calendar.Moment
+	err = moments.Each(ctx, func(m calendar.Moment) error {
+		ends = append(ends, m)
 		return nil
 	})
+	if errors.Is(err, physical.ErrNoDate) || slices.Contains(ends, calendar.Missing) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	first, last := ends[0], ends[len(ends)-1]
-	if sum := first + last; math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return nil, nil
-	}
-	return &period{clock, clock.Moment(first), clock.Moment(last)}, nil
+	return &period{clock, ends[0], ends[len(ends)-1]}, nil
 }
 
 // ordersByTime is true of a join whose own main dimension is a time, unless a join above has put it in order.

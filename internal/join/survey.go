@@ -157,7 +157,7 @@ func (s *surveyor) keepForLater(ctx context.Context, v *variable, axes []array.A
 // padded returns an array with the lengths of its dimensions, and its axes.
 func (s *surveyor) padded(ctx context.Context, a *array.Array) (*array.Array, []array.Axis, error) {
 	axes, err := a.Axes(ctx)
-	if err != nil || s.rules.Length == nil || a.IsUnfinished() {
+	if err != nil || !s.rules.HasDimensions || a.IsUnfinished() {
 		return a, axes, err
 	}
 	object := catalog.FirstDataset(a).Object()
@@ -172,7 +172,7 @@ func (s *surveyor) padded(ctx context.Context, a *array.Array) (*array.Array, []
 		if scale == nil {
 			continue
 		}
-		length, err := s.rules.Length(ctx, catalog.FirstDataset(scale))
+		length, err := s.joiner.Conventions.Length(ctx, catalog.FirstDataset(scale))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -195,7 +195,7 @@ func (s *surveyor) joinedCoordinates(ctx context.Context, axis array.Axis, lengt
 		return nil, err
 	}
 	mayGrow := all.IsUnfinished() || isBeingWritten(all)
-	if s.rules.Length != nil && all.CanPad() && !mayGrow {
+	if s.rules.HasDimensions && all.CanPad() && !mayGrow {
 		all = all.Pad(0, length)
 	}
 	if all.Length() < length && !mayGrow {

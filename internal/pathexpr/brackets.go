@@ -28,10 +28,13 @@ func (b Brackets) HasCoordinates() bool { return strings.Contains(string(b), "="
 
 // Member returns the text as a name, without its quotes if it has any.
 func (b Brackets) Member() (string, error) {
-	text := string(b)
 	if !b.IsQuoted() {
-		return text, nil
+		return string(b), nil
 	}
+	return unquote(string(b))
+}
+
+func unquote(text string) (string, error) {
 	if text[0] == '\'' {
 		return text[1 : len(text)-1], nil
 	}
@@ -40,33 +43,4 @@ func (b Brackets) Member() (string, error) {
 		return "", fault.Absent(`%s is badly quoted; write \" for a quote and \\ for a backslash`, text)
 	}
 	return name, nil
-}
-
-// Coordinate asks for a place on one axis: a value, or a range FROM..TO whose ends may be empty.
-type Coordinate struct {
-	Axis     string
-	From, To string
-	IsRange  bool
-}
-
-// Value is the text after the equals sign.
-func (c Coordinate) Value() string {
-	if c.IsRange {
-		return c.From + ".." + c.To
-	}
-	return c.From
-}
-
-// Coordinates reads terms such as lat=10.5,time=2021-03..2021-04.
-func (b Brackets) Coordinates() ([]Coordinate, error) {
-	var all []Coordinate
-	for term := range strings.SplitSeq(string(b), ",") {
-		axis, value, found := strings.Cut(term, "=")
-		if !found {
-			return nil, fault.Absent("%q is not NAME=VALUE; put positions in brackets of their own", term)
-		}
-		from, to, isRange := strings.Cut(value, "..")
-		all = append(all, Coordinate{strings.TrimSpace(axis), strings.TrimSpace(from), strings.TrimSpace(to), isRange})
-	}
-	return all, nil
 }

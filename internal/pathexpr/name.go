@@ -59,6 +59,9 @@ func cutBrackets(name string) (before, inside string, found bool) {
 	if !found {
 		return name, "", false
 	}
+	if at := quotedTerms.FindStringIndex(rest); at != nil {
+		return rest[:at[0]], rest[at[0]+1:], true
+	}
 	opening := -1
 	if strings.HasSuffix(rest, `"`) || strings.HasSuffix(rest, "'") {
 		quoted, quote := rest[:len(rest)-1], rest[len(rest)-1:]

@@ -70,6 +70,16 @@ func TestCoordinatesAreValuesOrRanges(t *testing.T) {
 	}
 }
 
+func TestAQuotedValueMayHoldAnything(t *testing.T) {
+	readings := Parse(`x[0][at="a, [b]..\"",by=O'Hare..'1=2'].csv`, func(suffix string) bool { return suffix == "csv" })
+	last := readings[len(readings)-1]
+	got, err := last.Steps[1].(Brackets).Coordinates()
+	want := []Coordinate{{"at", `a, [b].."`, "", false}, {"by", "O'Hare", "1=2", true}}
+	if last.Stem != "x" || err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v of %q (%v), want %v", got, last.Stem, err, want)
+	}
+}
+
 func TestPatternsMatchInNaturalOrder(t *testing.T) {
 	got := Pattern("d[*?]").Filter([]string{"d[10]", "d[2]", "d[2x", "d[]", "d[é]", "e[1]"})
 	if !slices.Equal(got, []string{"d[2]", "d[10]", "d[é]"}) {

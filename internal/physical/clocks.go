@@ -1,12 +1,9 @@
 package physical
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 
-	"h5fuse/internal/array"
-	"h5fuse/internal/attribute"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
@@ -57,20 +54,4 @@ func (p *parts) commonClock() (commonClock, error) {
 func textAttribute(name, text string) hdf5.Attribute {
 	encoded, _ := json.Marshal(text) // a string always encodes
 	return hdf5.Attribute{Name: name, Type: &dtype.Type{Class: dtype.String, Size: len(text)}, JSON: encoded, IsText: true, Text: []byte(text)}
-}
-
-// ClockOf reports whether the result of Values is times, and how those count.
-func (u *Unpacker) ClockOf(ctx context.Context, values *array.Array) (cf.Clock, bool, error) {
-	meaning, err := u.Meaning(ctx, values)
-	if err != nil || meaning.clock == nil {
-		return cf.Clock{}, false, err
-	}
-	attributes, err := attribute.Load(ctx, values, attribute.Small)
-	if err != nil {
-		return cf.Clock{}, false, err
-	}
-	if restated, isTime := cf.ClockOf(attributes.Text("units"), ""); isTime {
-		return meaning.clock.Refined(restated), true, nil
-	}
-	return *meaning.clock, true, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"h5fuse/internal/array"
+	"h5fuse/internal/calendar"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/dtype"
@@ -101,6 +102,9 @@ func (c *Comparer) numbersDifference(ctx context.Context, other *array.Array) (s
 	if !meaning.IsConvertible(wanted) || c.isCoordinates && meaning.units != wanted.units {
 		return fmt.Sprintf("the units are %q, and not %q", meaning.units, wanted.units), nil
 	}
+	if meaning.units != wanted.units {
+		return c.timesDifference(ctx, other)
+	}
 	t := other.ElementType()
 	if meaning.Difference(wanted) != "" || t.Code() != c.array.ElementType().Code() {
 		return c.valuesDifference(ctx, other, meaning, wanted)
@@ -138,12 +142,7 @@ func (c *Comparer) valuesDifference(ctx context.Context, other *array.Array, mea
 		return "", err
 	}
 	isSame := func(value, wanted float64) bool { return value == wanted }
-	switch {
-	case meaning.units != wantedMeaning.units:
-		isSame = func(value, wanted float64) bool {
-			return meaning.clock.Moment(value).Compare(wantedMeaning.clock.Moment(wanted)) == 0
-		}
-	case c.isCoordinates && (isInexact(other, meaning) || isInexact(c.array, wantedMeaning)):
+	if c.isCoordinates && (isInexact(other, meaning) || isInexact(c.array, wantedMeaning)) {
 		step, err := c.smallestStep.Get(ctx, func(ctx context.Context) (float64, error) { return smallestStep(ctx, wantedValues) })
 		if err != nil {
 			return "", err
@@ -160,6 +159,23 @@ func (c *Comparer) valuesDifference(ctx context.Context, other *array.Array, mea
 			return ""
 		}
 		return fmt.Sprintf("%s, and not %s", strconv.FormatFloat(value, 'g', -1, 8*len(element)), strconv.FormatFloat(wanted, 'g', -1, 8*len(wantedElement)))
+	})
+}
+
+func (c *Comparer) timesDifference(ctx context.Context, other *array.Array) (string, error) {
+	times, err := c.unpacker.Times(ctx, other)
+	if err != nil {
+		return "", err
+	}
+	wanted, err := c.unpacker.Times(ctx, c.array)
+	if err != nil {
+		return "", err
+	}
+	return firstDifference(ctx, times.Array, wanted.Array, func(element, wantedElement []byte) string {
+		if bytes.Equal(element, wantedElement) {
+			return ""
+		}
+		return fmt.Sprintf("%s, and not %s", times.Format(calendar.MomentIn(element)), wanted.Format(calendar.MomentIn(wantedElement)))
 	})
 }
 

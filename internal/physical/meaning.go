@@ -9,6 +9,8 @@ import (
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/cf"
+	"h5fuse/internal/dtype"
+	"h5fuse/internal/fault"
 )
 
 // decisiveAttributes must agree for stored numbers to be joined. A valid range only masks.
@@ -20,6 +22,7 @@ type Meaning struct {
 	packingErr error // why there is no packing
 	consumed   []string
 	decisive   [len(decisiveAttributes)]string
+	foreign    string // the attributes of a packing that cannot be applied
 	units      string // with the calendar
 	isPacked   bool
 	clock      *cf.Clock // nil unless the values are times
@@ -57,6 +60,12 @@ func (u *Unpacker) readMeaning(ctx context.Context, d *catalog.Dataset, stored *
 		m.clock = &clock
 	}
 
+	if stated.Foreign != "" {
+		m.foreign = stated.Foreign
+		m.isPacked = true
+		m.packingErr = fault.Absent("its numbers are packed with %s, and writers differ in how they apply that", stated.Foreign)
+		return m, nil
+	}
 	t := stored.ElementType()
 	var fill []byte
 	if cf.HasPacking(t) && cf.DependsOnFill(stated.Set, t) {
@@ -77,6 +86,17 @@ func (m *Meaning) Clock() (cf.Clock, bool) {
 	return *m.clock, true
 }
 
+// IsPlain reports whether each stored number of a type stands for itself, unless it is masked.
+func (m *Meaning) IsPlain(t *dtype.Type) bool {
+	return m.packing != nil && m.packing.IsIdentity() && m.packing.HasSignOf(t)
+}
+
+// IsPresent takes one stored integer, and is false if that is masked or exceeds an int64.
+func (m *Meaning) IsPresent(stored []byte) bool {
+	_, isPresent := m.packing.Integer(stored)
+	return isPresent
+}
+
 // IsPacked reports whether any stored number stands for something other than itself.
 func (m *Meaning) IsPacked() bool { return m.isPacked }
 
@@ -89,6 +109,9 @@ func (m *Meaning) Difference(other *Meaning) string {
 		if m.decisive[i] != other.decisive[i] {
 			return name
 		}
+	}
+	if m.foreign != other.foreign {
+		return "packing"
 	}
 	return ""
 }

@@ -13,9 +13,6 @@ import (
 	"h5fuse/internal/dtype"
 )
 
-// notATime is what NumPy and xarray store for a missing time.
-const notATime = math.MinInt64
-
 var int64Type = &dtype.Type{Class: dtype.Integer, Size: 8, Signed: true}
 
 // Served is the array itself, unless its stored numbers are withheld. Integers that differ only in their
@@ -39,8 +36,7 @@ func (u *Unpacker) Served(ctx context.Context, a *array.Array) (*array.Array, er
 
 func (p *parts) arePlainIntegers() bool {
 	for i, part := range p.arrays {
-		packing := p.meanings[i].packing
-		if part.ElementType().Class != dtype.Integer || packing == nil || !packing.IsIdentity() || !packing.HasSignOf(part.ElementType()) {
+		if t := part.ElementType(); t.Class != dtype.Integer || !p.meanings[i].IsPlain(t) {
 			return false
 		}
 	}
@@ -91,9 +87,9 @@ func (r recounting) Type() *dtype.Type { return int64Type }
 
 func (r recounting) Apply(buffer []byte, count int64) error {
 	for i := count - 1; i >= 0; i-- {
-		result := int64(notATime)
+		result := int64(cf.NotATime)
 		stored, isPresent := r.packing.Integer(buffer[i*int64(r.size):])
-		if isPresent && stored != notATime {
+		if isPresent && stored != cf.NotATime {
 			var fits bool
 			result, fits = r.of(stored)
 			if !fits {
@@ -113,5 +109,5 @@ func (c conversion) of(number int64) (int64, bool) {
 	}
 	product := number * c.factor
 	sum := product + c.addend
-	return sum, sum > product == (c.addend > 0) && sum != notATime
+	return sum, sum > product == (c.addend > 0) && sum != cf.NotATime
 }

@@ -14,7 +14,9 @@ func TestAFinishedFileWithATailIsNotWaitedForWhateverItsDate(t *testing.T) {
 		scope.Follow()
 		path := filepath.Join(dir, "f.h5")
 		date := time.Now().Add(-age)
-		if err := errors.Join(writeAt(path, os.O_CREATE, superblockWith(3, 0, 8000)), os.Chtimes(path, date, date)); err != nil {
+		content := superblockWith(3, 0, 8000)
+		content[9], content[10], content[28] = 8, 8, 48 // the sizes of addresses and lengths, and the file's end
+		if err := errors.Join(writeAt(path, os.O_CREATE, content), os.Chtimes(path, date, date)); err != nil {
 			t.Fatal(err)
 		}
 		file, err := scope.Open(path)

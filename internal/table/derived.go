@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 
-	"h5fuse/internal/dtype"
 	"h5fuse/internal/fault"
 	"h5fuse/mapper"
 )
@@ -44,32 +43,6 @@ func (x indexes) read(r *Rows) (Cells, error) {
 		if step == x.Count {
 			step = 0
 		}
-	}
-	return cells, nil
-}
-
-// Timestamps turns a column of floats into times. It has a null where a number is no time.
-func Timestamps(c Column, microseconds func(float64) (int64, bool)) Column {
-	return Column{Name: c.Name, Kind: Timestamp, Size: 8, Nullable: true, source: timestamps{c.source, microseconds}}
-}
-
-type timestamps struct {
-	source
-	microseconds func(float64) (int64, bool)
-}
-
-func (t timestamps) read(r *Rows) (Cells, error) {
-	numbers, err := t.source.read(r)
-	if err != nil {
-		return Cells{}, err
-	}
-	cells := newCells(r, 8)
-	cells.Null = make([]bool, r.Count)
-	for i := range cells.Null {
-		number, _ := dtype.FloatOf(numbers.At(i))
-		microseconds, ok := t.microseconds(number)
-		binary.LittleEndian.PutUint64(cells.At(i), uint64(microseconds))
-		cells.Null[i] = !ok
 	}
 	return cells, nil
 }

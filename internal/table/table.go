@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"h5fuse/internal/calendar"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/fault"
 )
@@ -57,7 +59,8 @@ const (
 	Boolean
 	Text
 	Opaque
-	Timestamp // microseconds from 1970
+	Date      // a calendar.Moment
+	Timestamp // so many of the column's Unit from 1970
 )
 
 // Column is a value, or a null, for each row.
@@ -66,7 +69,13 @@ type Column struct {
 	Kind     Kind
 	Nullable bool
 	Size     int // of a value, unless it is text
-	source   source
+	// Calendar is that of a Date, and Unit that of a Timestamp.
+	Calendar calendar.Calendar
+	Unit     time.Duration
+
+	source source
+	// dates are all that a column of that kind can have.
+	dates *dates
 }
 
 // source is where a column's values come from.

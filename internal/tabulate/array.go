@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"h5fuse/internal/array"
-	"h5fuse/internal/cf"
 	"h5fuse/internal/convention"
-	"h5fuse/internal/fault"
+	"h5fuse/internal/coordinate"
 	"h5fuse/internal/physical"
 	"h5fuse/internal/table"
 	"h5fuse/mapper"
@@ -63,7 +63,11 @@ func (t Tabulator) elementColumns(ctx context.Context, a *array.Array) ([]table.
 		columns = append(columns, column)
 	}
 	values, err := t.valueColumns(ctx, a, a.Name())
-	return append(columns, values...), err
+	if err != nil || !a.IsMapped() {
+		return append(columns, values...), err
+	}
+	others, err := t.otherCoordinateColumns(ctx, a)
+	return slices.Concat(columns, values, others), err
 }
 
 // axisColumn has the axis's coordinates, each for so many rows. If they are not single values, it has its indexes.
@@ -73,48 +77,53 @@ func (t Tabulator) axisColumn(ctx context.Context, axis array.Axis, rowsEach int
 	if coordinates == nil || err != nil {
 		return indexes, err
 	}
-	coordinates, err = t.shownCoordinates(ctx, coordinates, wantsPhysical)
-	if err != nil {
-		return table.Column{}, err
-	}
-	values, err := t.valueColumns(ctx, coordinates, axis.Name)
-	if fault.IsAbsent(err) || err == nil && len(values) != 1 {
-		return indexes, nil
-	}
-	if err != nil {
-		return table.Column{}, err
+	column, err := t.coordinateColumn(ctx, coordinates, axis.Name, wantsPhysical)
+	if column == nil || err != nil {
+		return indexes, err
 	}
 	count := axis.Indexes.Count
-	return table.Take(values[0], count, table.Positions(axis.Name, mapper.Range{Step: 1, Count: count}, rowsEach))
+	return table.Take(*column, count, table.Positions(axis.Name, mapper.Range{Step: 1, Count: count}, rowsEach))
 }
 
-// shownCoordinates leaves integers alone that mean themselves, such as the numbers of levels.
-func (t Tabulator) shownCoordinates(ctx context.Context, stored *array.Array, wantsPhysical bool) (*array.Array, error) {
-	if !wantsPhysical && stored.Withheld() == nil || !cf.HasPacking(stored.ElementType()) {
-		return t.Unpacker.Served(ctx, stored)
-	}
-	meaning, err := t.Unpacker.Meaning(ctx, stored)
+// otherCoordinateColumns has those that were picked, and then the auxiliary ones.
+func (t Tabulator) otherCoordinateColumns(ctx context.Context, a *array.Array) ([]table.Column, error) {
+	picked, err := coordinate.Picked(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	if _, isTime := meaning.Clock(); isTime || meaning.IsPacked() {
-		return t.Unpacker.Values(ctx, stored)
-	}
-	return t.Unpacker.Served(ctx, stored)
-}
-
-// valueColumns has times for the physical values of a standard calendar.
-func (t Tabulator) valueColumns(ctx context.Context, a *array.Array, name string) ([]table.Column, error) {
-	columns, err := table.Columns(Dataset(a), name)
-	if err != nil || !a.IsMapped() {
-		return columns, err
-	}
-	clock, isTime, err := t.Unpacker.ClockOf(ctx, a)
+	auxiliaries, err := coordinate.Auxiliaries(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	if isTime && clock.IsStandard() {
-		columns[0] = table.Timestamps(columns[0], clock.Microseconds)
+	var columns []table.Column
+	for _, v := range slices.Concat(picked, auxiliaries) {
+		column, err := t.coordinateColumn(ctx, v.Array, v.Name, true)
+		if err != nil {
+			return nil, fmt.Errorf("the coordinate %s: %w", v.Name, err)
+		}
+		if column == nil {
+			continue
+		}
+		spread, err := table.Broadcast(*column, a.Shape(), v.Axes)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, spread)
 	}
 	return columns, nil
+}
+
+// coordinateColumn returns nil for coordinates that are not single values.
+func (t Tabulator) coordinateColumn(ctx context.Context, stored *array.Array, name string, wantsPhysical bool) (*table.Column, error) {
+	columns, err := table.Columns(Dataset(stored), name)
+	if err != nil || len(columns) != 1 {
+		return nil, nil
+	}
+	if wantsPhysical || stored.Withheld() != nil {
+		columns, err = t.physicalColumns(ctx, stored, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &columns[0], nil
 }

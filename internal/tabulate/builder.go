@@ -30,6 +30,14 @@ func NewBuilder(rows pathexpr.Index) *Builder {
 
 // ColumnsOf returns the chosen rows of a dataset of one axis, and notes its length. It does not add them.
 func (b *Builder) ColumnsOf(a *array.Array, name string) ([]table.Column, error) {
+	rows, err := b.rowsOf(a, name)
+	if err != nil {
+		return nil, err
+	}
+	return table.Columns(Dataset(rows), name)
+}
+
+func (b *Builder) rowsOf(a *array.Array, name string) (*array.Array, error) {
 	if len(a.Shape()) != 1 {
 		return nil, fault.Absent("%s has %d axes, and a column has one", name, len(a.Shape()))
 	}
@@ -42,7 +50,7 @@ func (b *Builder) ColumnsOf(a *array.Array, name string) ([]table.Column, error)
 		return nil, fault.Absent("a table has one axis of rows")
 	}
 	b.rows = rows.Count()
-	return table.Columns(Dataset(rows), name)
+	return rows, nil
 }
 
 func (b *Builder) noteLength(a *array.Array, name string) {

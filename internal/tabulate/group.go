@@ -10,16 +10,21 @@ import (
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/pathexpr"
+	"h5fuse/internal/physical"
 	"h5fuse/internal/table"
 )
 
 // OfGroup returns some rows of what a convention makes of the group, or else of its datasets of one axis.
 func (t Tabulator) OfGroup(ctx context.Context, group catalog.Group, rows pathexpr.Index) (*table.Table, error) {
+	unpacked, isPhysical := group.(*physical.Group)
+	if isPhysical {
+		group = unpacked.Source()
+	}
 	known, err := t.knownTable(ctx, group, rows)
 	if known != nil || err != nil {
 		return known, err
 	}
-	datasets, err := t.columnDatasets(ctx, group)
+	datasets, err := t.columnDatasets(ctx, group, isPhysical)
 	if err != nil {
 		return nil, err
 	}
@@ -28,6 +33,11 @@ func (t Tabulator) OfGroup(ctx context.Context, group catalog.Group, rows pathex
 	}
 	misaligned := checkAligned(datasets)
 	keepFinishedRows(datasets)
+	if isPhysical {
+		if err := padToLongest(ctx, datasets); err != nil {
+			return nil, err
+		}
+	}
 	builder := NewBuilder(rows)
 	for _, d := range datasets {
 		builder.noteLength(d.Array, d.name)
@@ -39,7 +49,14 @@ func (t Tabulator) OfGroup(ctx context.Context, group catalog.Group, rows pathex
 		return nil, misaligned
 	}
 	for _, d := range datasets {
-		columns, err := builder.ColumnsOf(d.Array, d.name)
+		picked, err := builder.rowsOf(d.Array, d.name)
+		if err != nil {
+			return nil, err
+		}
+		columns, err := table.Columns(Dataset(picked), d.name)
+		if err == nil && isPhysical {
+			columns, err = t.physicalColumns(ctx, picked, d.name)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -57,11 +74,11 @@ type namedArray struct {
 }
 
 // columnDatasets stops once it has more than any table may.
-func (t Tabulator) columnDatasets(ctx context.Context, group catalog.Group) ([]namedArray, error) {
+func (t Tabulator) columnDatasets(ctx context.Context, group catalog.Group, isPhysical bool) ([]namedArray, error) {
 	var datasets []namedArray
 	errEnough := errors.New("enough")
 	err := catalog.EachEntry(ctx, group, func(entry catalog.Entry) error {
-		a, err := t.asColumn(ctx, entry.Node)
+		a, err := t.asColumn(ctx, entry.Node, isPhysical)
 		if err != nil {
 			return fmt.Errorf("%s: %w", entry.Name, err)
 		}
@@ -80,7 +97,7 @@ func (t Tabulator) columnDatasets(ctx context.Context, group catalog.Group) ([]n
 }
 
 // asColumn returns nil for a node that is none.
-func (t Tabulator) asColumn(ctx context.Context, node catalog.Node) (*array.Array, error) {
+func (t Tabulator) asColumn(ctx context.Context, node catalog.Node, isPhysical bool) (*array.Array, error) {
 	node, err := catalog.Followed(ctx, node)
 	if err != nil {
 		return nil, err
@@ -89,12 +106,18 @@ func (t Tabulator) asColumn(ctx context.Context, node catalog.Node) (*array.Arra
 		return nil, unreadable.Problem
 	}
 	a, isArray := node.(*array.Array)
+	if isArray && isPhysical && len(a.Shape()) == 2 && a.HoldsCharacters() {
+		a = a.Strings()
+	}
 	if !isArray || len(a.Shape()) != 1 {
 		return nil, nil
 	}
 	isPlaceholder, err := t.Conventions.IsPlaceholder(ctx, a)
 	if isPlaceholder || err != nil {
 		return nil, err
+	}
+	if isPhysical {
+		return a, nil
 	}
 	return t.Unpacker.Served(ctx, a)
 }

@@ -74,7 +74,7 @@ func TestOnlyAPathThatMakesNoSenseIsAbsent(t *testing.T) {
 		"day1/v[cell=99]":  "beyond the axis",
 		"day1/v.npy.npy":   "no slices or views of its own",
 		"day1/v.zarr":      "only a group",
-		"day1.cf":          "only a dataset",
+		"day1.npy":         "only a dataset",
 		"day1[0]":          "add .csv or .parquet",
 		"day1[0][0].csv":   "only once",
 		"day1.csv":         "differ in length",
@@ -120,7 +120,7 @@ func TestEachMemberIsUnpackedByItsOwnScale(t *testing.T) {
 	root := treetest.Open(t, file, treetest.Roomy)
 	treetest.Want(t, root, "day*/v.cf[:,1].txt", "2.0\n200.0\n")
 	treetest.Want(t, root, "day*/v[::-1,0].cf.txt", "100.0\n1.0\n")
-	treetest.Want(t, root, "day*/v[cell=20].cf.csv", "time,v\n1,2.0\n2,200.0\n")
+	treetest.Want(t, root, "day*/v[cell=20].cf.csv", "time,v,cell\n1,2.0,20\n2,200.0,20\n")
 	wantAbsent(t, root, "day*/v", "add .cf")
 	wantAbsent(t, root, "day*/v[0].npy", "add .cf")
 	if names := treetest.Names(t, root, "day*"); !slices.Equal(names, []string{"cell", "time", "v.cf"}) {

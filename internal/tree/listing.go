@@ -93,8 +93,11 @@ func (d *groupDir) listsView(object catalog.Entry, format *view.Format) bool {
 	case catalog.Directory:
 		_, isFile := object.Node.(*catalog.File)
 		return isFile && format.ListedForFiles
-	case catalog.Joined:
+	case catalog.Joined, catalog.Derived:
 		return false
+	}
+	if _, isGroup := object.Node.(catalog.Group); isGroup && format.NewGroup != nil {
+		return false // a walk would meet everything twice
 	}
 	if object.Name == "" {
 		return d.parent == nil

@@ -6,7 +6,6 @@ import (
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
-	"h5fuse/internal/coordinate"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/view"
@@ -49,6 +48,10 @@ func (v value) checkServed() error {
 }
 
 func derive(ctx context.Context, v value, format *view.Format) (value, error) {
+	if group, isGroup := v.object.(catalog.Group); isGroup && format.NewGroup != nil {
+		v.object = format.NewGroup(group)
+		return v, nil
+	}
 	a, isArray := v.object.(*array.Array)
 	if !isArray {
 		return value{}, fault.Absent("only a dataset has a .%s view", format.Suffix)
@@ -83,7 +86,7 @@ func (t *Tree) pickFromArray(ctx context.Context, a *array.Array, brackets pathe
 		if err != nil {
 			return nil, err
 		}
-		return coordinate.Select(ctx, t.Unpacker, a, coordinates)
+		return t.Selector.Select(ctx, a, coordinates)
 	}
 	if brackets.IsIndex() || len(members) == 0 && !brackets.IsQuoted() {
 		index, err := brackets.Index()

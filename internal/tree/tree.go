@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"h5fuse/internal/catalog"
+	"h5fuse/internal/coordinate"
 	"h5fuse/internal/join"
-	"h5fuse/internal/physical"
 	"h5fuse/internal/view"
 )
 
@@ -20,7 +20,7 @@ type Options struct {
 	// Show are the suffixes of the views that listings include.
 	Show     []string
 	Joiner   *join.Joiner
-	Unpacker *physical.Unpacker
+	Selector *coordinate.Selector
 }
 
 // Tree is what the nodes of one namespace share.

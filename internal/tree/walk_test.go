@@ -142,8 +142,8 @@ func TestWalksAndLookupsShowTheFileUnderIDsThatOutlastWhatIsKept(t *testing.T) {
 						t.Fatalf("%s is not what the walk met: %v", path, err)
 					}
 					checkNode(t, root, path, node, model[path])
-					if _, err := dir.Lookup(t.Context(), name+"?"); !fault.IsAbsent(err) {
-						t.Fatalf("%s? should be missing: %v", path, err)
+					if _, err := dir.Lookup(t.Context(), name+"!"); !fault.IsAbsent(err) {
+						t.Fatalf("%s! should be missing: %v", path, err)
 					}
 				}
 			}

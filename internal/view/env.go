@@ -6,6 +6,7 @@ import (
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/describe"
+	"h5fuse/internal/geo"
 	"h5fuse/internal/keep"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/table"
@@ -42,6 +43,7 @@ func (e *Env) Subject(node catalog.Node) Subject {
 	case *array.Array:
 		s.Dataset = tabulate.Dataset(node)
 		s.Table = func(ctx context.Context) (*table.Table, error) { return e.Tabulator.OfArray(ctx, node) }
+		s.Map = func(ctx context.Context) (*geo.Map, error) { return geo.MapOf(ctx, e.Tabulator.Unpacker, node) }
 	case catalog.Group:
 		s.Table = e.Rows(node, nil).Table
 	}

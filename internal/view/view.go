@@ -10,6 +10,7 @@ import (
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
+	"h5fuse/internal/geo"
 	"h5fuse/internal/table"
 	"h5fuse/mapper"
 )
@@ -30,6 +31,8 @@ type Format struct {
 	New func(context.Context, Subject) (File, error)
 	// NewArray makes a view that is an array itself, and so has slices and views.
 	NewArray func(context.Context, *array.Array) (*array.Array, error)
+	// NewGroup, unless nil, is NewArray for a group. The result has the same rows.
+	NewGroup func(catalog.Group) catalog.Group
 	// NewOfName takes a name in a group, and not what that stands for. It makes a group or an array, which has
 	// slices and views. So its suffix must come straight after the name.
 	NewOfName func(ctx context.Context, in catalog.Group, name string) (catalog.Node, error)
@@ -52,7 +55,9 @@ type Subject struct {
 	// RawName is that of the raw file beside the view.
 	RawName func() (string, error)
 	Table   func(context.Context) (*table.Table, error)
-	Engine  *mapper.Engine
+	// Map returns nil unless the subject is one.
+	Map    func(context.Context) (*geo.Map, error)
+	Engine *mapper.Engine
 }
 
 // UnknownSize is that of a File which must be opened to learn it.

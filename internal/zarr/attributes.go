@@ -36,8 +36,10 @@ func Quoted(s string) []byte {
 // bookkeeping is the attributes in which HDF5 and netCDF record dimensions and versions.
 var bookkeeping = strings.Fields("DIMENSION_LIST DIMENSION_LABELS REFERENCE_LIST _Netcdf4Coordinates _Netcdf4Dimid _NCProperties _nc3_strict")
 
-// Shown returns attributes as netCDF gives them: without bookkeeping, and with scalars for lists of one.
+// Shown returns attributes as netCDF gives them: without bookkeeping, and with scalars for lists of one. AnnData's
+// objects keep their lists, since its reader would take the name of a frame's only column for a list of letters.
 func Shown(all attribute.Set) Attributes {
+	keepsLists := all.Has("encoding-type") || all.Has("column-order")
 	kept := Attributes{}
 	for name, value := range all.Values {
 		t := all.Types[name]
@@ -45,7 +47,7 @@ func Shown(all attribute.Set) Attributes {
 			continue
 		}
 		var list []json.RawMessage
-		if json.Unmarshal(value, &list) == nil && len(list) == 1 && list[0][0] != '[' {
+		if !keepsLists && json.Unmarshal(value, &list) == nil && len(list) == 1 && list[0][0] != '[' {
 			value = list[0]
 		}
 		switch element, _ := t.Element(); {

@@ -35,7 +35,6 @@ func findJoining(ctx context.Context, group *catalog.HDF5Group, known convention
 		return known, nil
 	}
 	known.HasDimensions = true
-	known.Length = lengthOf
 
 	own := o.recordDimensions()
 	if len(own) == 0 {

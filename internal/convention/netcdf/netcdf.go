@@ -11,37 +11,33 @@ import (
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/convention"
-	"h5fuse/internal/convention/scales"
 	"h5fuse/internal/fault"
 )
 
 // Convention has nothing to restate of packing, which is in CF's words already.
 var Convention = convention.Convention{
+	Axes:          readCharactersAsLabels,
 	IsPlaceholder: cf.IsBareDimension,
-	Meaning:       inheritUnitsOfBounds,
+	Length:        lengthOf,
+	Meaning:       inheritFromCoordinate,
 	Joining:       findJoining,
 	Legend:        legendOf,
 }
 
-// inheritUnitsOfBounds gives the bounds of a coordinate its units and its calendar.
-func inheritUnitsOfBounds(ctx context.Context, d *catalog.Dataset, meaning *convention.Meaning) error {
-	shape := d.Shape()
-	if meaning.Has("units") || len(shape) != 2 || shape[1] != 2 {
-		return nil
+// readCharactersAsLabels is for a coordinate variable of type char, whose second axis runs along each label.
+func readCharactersAsLabels(_ *catalog.Dataset, _ attribute.Set, axes []array.Axis) {
+	for i, axis := range axes {
+		if axis.AllCoordinates == nil {
+			continue
+		}
+		axes[i].AllCoordinates = func(ctx context.Context) (*array.Array, error) {
+			stored, err := axis.AllCoordinates(ctx)
+			if stored != nil && len(stored.Shape()) == 2 && stored.HoldsCharacters() {
+				return stored.Strings(), nil
+			}
+			return stored, err
+		}
 	}
-	coordinate, err := scales.OfFirstAxis(ctx, d, meaning.Set)
-	if coordinate == nil || err != nil {
-		return err
-	}
-	attributes, err := attribute.Load(ctx, coordinate, attribute.Small)
-	if err != nil {
-		return err
-	}
-	if attributes.Text("bounds") == d.Name() {
-		meaning.Copy("units", attributes, "units")
-		meaning.Copy("calendar", attributes, "calendar")
-	}
-	return nil
 }
 
 // legendOf knows CF's flags, and the indexes of its ragged arrays.

@@ -12,7 +12,6 @@ import (
 	"h5fuse/internal/fault"
 	"h5fuse/internal/table"
 	"h5fuse/internal/view"
-	"h5fuse/mapper"
 )
 
 // PNG is a preview.
@@ -36,22 +35,26 @@ var colourTypes = map[int64]byte{1: 0, 3: 2, 4: 6}
 // from the shape alone.
 type preview struct {
 	numeric
-	dataset  table.Dataset
-	engine   *mapper.Engine
+	picture  picture
 	channels int64
 }
 
-func newPNG(_ context.Context, s view.Subject) (view.File, error) {
-	dataset, err := thinned(s.Dataset)
+func newPNG(ctx context.Context, s view.Subject) (view.File, error) {
+	shown, err := pictureOf(ctx, s)
 	if err != nil {
 		return view.File{}, err
 	}
-	p := &preview{dataset: dataset, engine: s.Engine, channels: 1}
+	dataset, err := thinned(shown.dataset)
+	if err != nil {
+		return view.File{}, err
+	}
+	shown.dataset = dataset
+	p := &preview{picture: shown, channels: 1}
 	if colour, ok := asColour(dataset); ok {
 		p.numeric = colour
 		p.channels = colour.shape[2]
 	} else {
-		p.numeric, err = newNumeric(dataset.Shape(), dataset.ElementType(), 2, 2, "f2")
+		p.numeric, err = newNumeric(shown.shape(), dataset.ElementType(), 2, 2, "f2")
 	}
 	if err != nil {
 		return view.File{}, err
@@ -59,7 +62,7 @@ func newPNG(_ context.Context, s view.Subject) (view.File, error) {
 	if slices.Max(p.shape) > maxPreviewSide {
 		return view.File{}, fault.Absent("an element of an array type is too large to preview")
 	}
-	return view.File{Size: p.file(0, nil).Size(), Open: content.Derived(dataset.Open, p.open)}, nil
+	return view.File{Size: p.file(0, nil).Size(), Open: content.Derived(shown.open, p.open)}, nil
 }
 
 func thinned(d table.Dataset) (table.Dataset, error) {
@@ -110,16 +113,8 @@ func (s *scanlines) read(ctx context.Context, line, row []byte, y int64) error {
 func (p *preview) open(ctx context.Context, raw content.Content) (content.Content, error) {
 	lines := &scanlines{preview: p, raw: raw}
 	if p.channels == 1 {
-		fills, err := p.dataset.Fills(ctx)
-		if err != nil {
-			return nil, err
-		}
-		// A file manager opens many previews at once, and each holds its samples.
-		err = p.engine.Render(ctx, 8*sampleCount(p.numeric), func() (err error) {
-			lines.contrast, err = chooseContrast(ctx, p.numeric, raw, fills)
-			return err
-		})
-		if err != nil {
+		var err error
+		if lines.contrast, err = p.chooseContrast(ctx, raw); err != nil {
 			return nil, err
 		}
 	}
@@ -128,6 +123,28 @@ func (p *preview) open(ctx context.Context, raw content.Content) (content.Conten
 		return nil, err
 	}
 	return content.Computed(p.file(checksum, lines), raw), nil
+}
+
+func (p *preview) chooseContrast(ctx context.Context, pixels content.Section) (c contrast, err error) {
+	dataset, n := p.picture.dataset, p.numeric
+	fills, err := dataset.Fills(ctx)
+	if err != nil {
+		return c, err
+	}
+	if p.picture.isTransposed { // Render must not wait for what is rendered itself
+		stored, err := dataset.Open(ctx)
+		if err != nil {
+			return c, err
+		}
+		defer stored.Close()
+		pixels, n.shape = stored, dataset.Shape()
+	}
+	// A file manager opens many previews at once, and each holds its samples.
+	err = p.picture.engine.Render(ctx, 8*sampleCount(n), func() (err error) {
+		c, err = chooseContrast(ctx, n, pixels, fills)
+		return err
+	})
+	return c, err
 }
 
 // checksum ends the zlib stream. It covers every pixel, and so takes a pass of its own.

@@ -3,11 +3,8 @@ package image
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
@@ -18,26 +15,33 @@ import (
 type tiff struct {
 	numeric
 	frames, height, width int64
-	word                  int64  // the size of an offset: 4, or 8 in BigTIFF
-	noData                string // for GDAL, with its NUL; empty if there is none
+	word                  int64 // the size of an offset: 4, or 8 in BigTIFF
+	// shared end each directory, at the offsets that their values have in sharedValues.
+	shared       []tiffField
+	sharedValues []byte
 }
 
 // TIFF field types.
 const (
-	tiffText  = 2
-	tiffShort = 3
-	tiffLong  = 4
-	tiffLong8 = 16
+	tiffText   = 2
+	tiffShort  = 3
+	tiffLong   = 4
+	tiffDouble = 12
+	tiffLong8  = 16
 )
 
-// tiffFields are in every directory, before that for noData.
+// tiffFields are in every directory, before the shared ones.
 const tiffFields = 11
 
 // TIFF has a page for each frame, with the values as they are.
 var TIFF = view.Format{Suffix: "tif", New: newTIFF}
 
 func newTIFF(ctx context.Context, s view.Subject) (view.File, error) {
-	n, err := newNumeric(s.Shape(), s.ElementType(), 2, 3, "f2", "c8", "c16")
+	p, err := pictureOf(ctx, s)
+	if err != nil {
+		return view.File{}, err
+	}
+	n, err := newNumeric(p.shape(), s.ElementType(), 2, 3, "f2", "c8", "c16")
 	if err != nil {
 		return view.File{}, err
 	}
@@ -45,24 +49,31 @@ func newTIFF(ctx context.Context, s view.Subject) (view.File, error) {
 	if err != nil {
 		return view.File{}, err
 	}
-	noData := ""
-	if len(fills) > 0 {
-		// Text that fits in a word would have to stand in the directory, so spaces make it longer.
-		noData = fmt.Sprintf("%-*s\x00", noDataBytes-1, strings.ToLower(strconv.FormatFloat(fills[0], 'g', 17, 64)))
+	var shared []sharedField
+	if p.grid != nil {
+		shared = geoFields(n.order, p.grid)
 	}
-	header, err := tiffHeader(n, noData)
+	if len(fills) > 0 {
+		shared = append(shared, noDataField(fills[0]))
+	}
+	header, err := tiffHeader(n, shared)
 	if err != nil {
 		return view.File{}, err
 	}
-	return view.File{Size: header.Size() + s.Count()*int64(s.ElementType().Size), Open: content.WithHeader(header, s.Open)}, nil
+	return view.File{Size: header.Size() + s.Count()*int64(s.ElementType().Size), Open: content.WithHeader(header, p.open)}, nil
 }
 
 // tiffHeader is what makes raw elements a TIFF file.
-func tiffHeader(n numeric, noData string) (content.Section, error) {
+func tiffHeader(n numeric, shared []sharedField) (content.Section, error) {
 	rank := len(n.shape)
-	f := tiff{numeric: n, frames: 1, height: n.shape[rank-2], width: n.shape[rank-1], word: 4, noData: noData}
+	f := tiff{numeric: n, frames: 1, height: n.shape[rank-2], width: n.shape[rank-1], word: 4}
 	if rank == 3 {
 		f.frames = n.shape[0]
+	}
+	for _, field := range shared {
+		f.shared = append(f.shared, tiffField{field.tag, field.kind, field.count, tiffHeaderBytes + int64(len(f.sharedValues))})
+		f.sharedValues = append(f.sharedValues, field.value...)
+		f.sharedValues = append(f.sharedValues, make([]byte, -len(field.value)&(alignment-1))...)
 	}
 	if max(f.frames, f.height, f.width) > math.MaxUint32 {
 		return nil, fault.Absent("an axis is too long for TIFF")
@@ -71,7 +82,7 @@ func tiffHeader(n numeric, noData string) (content.Section, error) {
 		f.word = 8
 	}
 	directories := content.Records(f.directoryBytes(), f.frames, f.fillDirectories)
-	return content.Concat(content.Bytes(f.fileHeader()), content.Bytes(noData), directories), nil
+	return content.Concat(content.Bytes(f.fileHeader()), content.Bytes(f.sharedValues), directories), nil
 }
 
 func (f tiff) fileHeader() []byte {
@@ -100,17 +111,19 @@ func (f tiff) fillDirectories(_ context.Context, dst []byte, frame int64) error 
 	return nil
 }
 
-// These, and the size of a directory, are multiples of 16 so that the frames are aligned.
-const tiffHeaderBytes, noDataBytes = 16, 32
+// Every part before the frames is a multiple of alignment, so that those are aligned.
+const alignment, tiffHeaderBytes = 16, 16
 
 func (f tiff) directoryStart(frame int64) int64 {
-	return tiffHeaderBytes + int64(len(f.noData)) + frame*f.directoryBytes()
+	return tiffHeaderBytes + int64(len(f.sharedValues)) + frame*f.directoryBytes()
 }
 
-func (f tiff) fields() int64         { return tiffFields + int64(min(1, len(f.noData))) }
-func (f tiff) directoryBytes() int64 { return (8 + f.fields()*(4+2*f.word) + f.word + 15) / 16 * 16 }
-func (f tiff) dataStart() int64      { return f.directoryStart(f.frames) }
-func (f tiff) frameBytes() int64     { return f.height * f.width * f.size }
+func (f tiff) fields() int64 { return tiffFields + int64(len(f.shared)) }
+func (f tiff) directoryBytes() int64 {
+	return (8 + f.fields()*(4+2*f.word) + f.word + alignment - 1) / alignment * alignment
+}
+func (f tiff) dataStart() int64  { return f.directoryStart(f.frames) }
+func (f tiff) frameBytes() int64 { return f.height * f.width * f.size }
 
 func (f tiff) appendWord(out []byte, value int64) []byte {
 	if f.word == 4 {
@@ -149,9 +162,8 @@ func (f tiff) appendDirectory(out []byte, frame int64) []byte {
 	for _, field := range fields {
 		out = f.appendField(out, field)
 	}
-	if f.noData != "" {
-		const gdalNoData = 42113
-		out = f.appendField(out, tiffField{gdalNoData, tiffText, noDataBytes, tiffHeaderBytes})
+	for _, field := range f.shared {
+		out = f.appendField(out, field)
 	}
 	if frame == f.frames-1 {
 		return f.appendWord(out, 0)
@@ -164,10 +176,10 @@ func (f tiff) appendField(out []byte, field tiffField) []byte {
 	out = f.order.AppendUint16(out, field.kind)
 	out = f.appendWord(out, field.count)
 	end := len(out) + int(f.word) // a short value stands at the start of its word
-	switch field.kind {
-	case tiffShort:
+	switch {
+	case field.count == 1 && field.kind == tiffShort:
 		out = f.order.AppendUint16(out, uint16(field.value))
-	case tiffLong:
+	case field.count == 1 && field.kind == tiffLong:
 		out = f.order.AppendUint32(out, uint32(field.value))
 	default:
 		out = f.appendWord(out, field.value)

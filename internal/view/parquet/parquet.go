@@ -39,6 +39,9 @@ func (f *file) open(ctx context.Context) (content.Content, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := convertDates(ctx, reader, t); err != nil {
+			return nil, err
+		}
 		return newLayout(ctx, reader, t)
 	})
 	if err != nil {
@@ -54,6 +57,21 @@ func (f *file) open(ctx context.Context) (content.Content, error) {
 	groups := content.Parts(int64(len(shared.chunks)), shared.chunkStart, r.readChunk)
 	whole := content.Concat(content.Bytes(magic), groups, content.Bytes(shared.footer))
 	return content.Closing(content.Computed(whole), r, hold), nil
+}
+
+// convertDates gives each column of dates a type that Parquet has.
+func convertDates(ctx context.Context, reader *table.Reader, t *table.Table) error {
+	for i, column := range t.Columns {
+		if column.Kind != table.Date {
+			continue
+		}
+		converted, err := table.Timestamps(ctx, reader, column)
+		if err != nil {
+			return err
+		}
+		t.Columns[i] = converted
+	}
+	return nil
 }
 
 // renderer is one reader's way to the pages. Each column is a stream of them, and the file takes a

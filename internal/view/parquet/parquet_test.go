@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"h5fuse/internal/calendar"
 	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/fault"
@@ -20,16 +21,16 @@ const (
 )
 
 func TestAReaderGetsEachKindOfColumnBack(t *testing.T) {
-	microseconds := func(number float64) (int64, bool) { return int64(number * 1e6), number >= 0 }
 	floats := viewtest.Column(t, "f", viewtest.Numbers(t, viewtest.Float64, []float64{1.5, -2, 3}))
-	times := table.Timestamps(floats, microseconds)
-	times.Name = "t"
+	moments := []calendar.Moment{{Seconds: 1, Nanoseconds: 5e8}, calendar.Missing, {Seconds: 3}}
+	stored := viewtest.Numbers(t, &dtype.Type{Class: dtype.Opaque, Size: calendar.MomentBytes}, moments)
 	_, got := decode(t, viewtest.Group(t, 3,
 		viewtest.Column(t, "i", viewtest.Numbers(t, viewtest.Int16, []int16{-1, 2, -300})),
 		viewtest.Masked(t, viewtest.Column(t, "u", viewtest.Numbers(t, viewtest.Uint8, []uint8{255, 1, 2})), false, true, false),
 		viewtest.Masked(t, viewtest.Column(t, "b", viewtest.Numbers(t, viewtest.Bool, []bool{true, false, true})), true, false, false),
 		floats,
-		times,
+		table.Dates(viewtest.Column(t, "t", stored), 3, calendar.Standard),
+		table.Dates(viewtest.Column(t, "m", stored), 3, calendar.NoLeap),
 		viewtest.Categorical(t, "c", []string{"x", "\xff"}, []int32{1, -1, 0}),
 		viewtest.Column(t, "s", viewtest.FixedStrings(t, &dtype.Type{Class: dtype.String, Size: 3, SpacePadded: true}, []string{"a", "", "abc"})),
 	))
@@ -39,6 +40,7 @@ func TestAReaderGetsEachKindOfColumnBack(t *testing.T) {
 		{null, "false", "true"},
 		{"1.5", "-2", "3"},
 		{"1500000", null, "3000000"},
+		{"1970-01-01T00:00:01.5", null, "1970-01-01T00:00:03"},
 		{"\ufffd", null, "x"},
 		{"a", "", "abc"},
 	}

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"time"
+
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -34,6 +36,8 @@ func schemaElement(c table.Column) format.SchemaElement {
 	case c.Kind == table.Text:
 		e.ConvertedType = thrift.New(deprecated.UTF8)
 		e.LogicalType.Value = &format.StringType{}
+	case c.Kind == table.Timestamp && c.Unit == time.Nanosecond:
+		e.LogicalType.Value = &format.TimestampType{Unit: format.TimeUnit{Value: &format.NanoSeconds{}}}
 	case c.Kind == table.Timestamp:
 		e.LogicalType.Value = &format.TimestampType{Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
 	case c.IsInteger():

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"h5fuse/internal/calendar"
 	"h5fuse/internal/content"
 	"h5fuse/internal/table"
 )
@@ -15,10 +16,9 @@ const (
 	renderedForBound = 4
 
 	// The longest that appendCell spells these. A float16 is spelt as a float32.
-	longestFloat32   = len("-9999999000000000.0")
-	longestFloat64   = len("-2.2250738585072014e-308")
-	longestTimestamp = len("-290308-12-21T19:59:05.224192")
-	longestBoolean   = len("false")
+	longestFloat32 = len("-9999999000000000.0")
+	longestFloat64 = len("-2.2250738585072014e-308")
+	longestBoolean = len("false")
 	// textOverhead is a pair of quotes, and the apostrophe that disarms a formula.
 	textOverhead = len(`"'"`)
 )
@@ -106,8 +106,8 @@ func longestCell(c table.Column) int {
 		return longestFloat32
 	case table.Boolean:
 		return longestBoolean
-	case table.Timestamp:
-		return longestTimestamp
+	case table.Date:
+		return calendar.LongestDate
 	case table.Text:
 		return textOverhead
 	}

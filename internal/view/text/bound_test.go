@@ -20,13 +20,13 @@ func TestNoNumberIsLongerThanTheSizeAllowsFor(t *testing.T) {
 	for range 20_000 {
 		bits = append(bits, random.Uint64())
 	}
-	sizes := map[table.Kind][]int{table.Signed: {1, 2, 4, 8}, table.Unsigned: {1, 2, 4, 8}, table.Float: {2, 4, 8}, table.Boolean: {1}, table.Opaque: {1, 7}, table.Timestamp: {8}}
+	sizes := map[table.Kind][]int{table.Signed: {1, 2, 4, 8}, table.Unsigned: {1, 2, 4, 8}, table.Float: {2, 4, 8}, table.Boolean: {1}, table.Opaque: {1, 7}}
 	for k := range sizes {
 		for _, size := range sizes[k] {
 			allowed := longestCell(table.Column{Kind: k, Size: size})
 			for _, value := range bits {
 				cell := table.Cells{Data: binary.LittleEndian.AppendUint64(nil, value), Size: size}
-				if spelt := new(dialect).appendCell(nil, k, &cell, 0); len(spelt) > allowed {
+				if spelt := new(dialect).appendCell(nil, &table.Column{Kind: k}, &cell, 0); len(spelt) > allowed {
 					t.Fatalf("%s is longer than %d bytes", spelt, allowed)
 				}
 			}

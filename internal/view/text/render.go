@@ -5,8 +5,8 @@ import (
 	"encoding/hex"
 	"math"
 	"strconv"
-	"time"
 
+	"h5fuse/internal/calendar"
 	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/table"
@@ -39,7 +39,7 @@ func (l *layout) appendRows(out []byte, rows *table.Rows, firstColumn, endColumn
 	for row := range int(rows.Count) {
 		start := len(out)
 		for i := range cells {
-			out = l.appendCell(out, columns[i].Kind, &cells[i], row)
+			out = l.appendCell(out, &columns[i], &cells[i], row)
 			out = append(out, l.separator)
 		}
 		rowsLeftInLine--
@@ -94,20 +94,19 @@ func (l *layout) readPiece(ctx context.Context, rows *table.Rows, part *rowPart)
 	return table.ReadPiece(ctx, text, part.pieceStart, pieceBytes, rows.Buffer(pieceBytes+table.PieceSlack))
 }
 
-func (d *dialect) appendCell(out []byte, kind table.Kind, cells *table.Cells, row int) []byte {
+func (d *dialect) appendCell(out []byte, column *table.Column, cells *table.Cells, row int) []byte {
 	if cells.IsNull(row) {
 		return out
 	}
-	switch kind {
+	switch kind := column.Kind; kind {
 	case table.Signed, table.Unsigned:
 		return table.AppendInteger(out, cells.Integer(row, kind), kind)
 	case table.Float:
 		return appendFloat(out, cells.At(row))
 	case table.Text:
 		return d.appendText(out, cells.Texts[row])
-	case table.Timestamp:
-		moment := time.UnixMicro(int64(cells.Integer(row, table.Signed)))
-		return moment.UTC().AppendFormat(out, "2006-01-02T15:04:05.999999")
+	case table.Date:
+		return column.Calendar.Append(out, calendar.MomentIn(cells.At(row)))
 	case table.Boolean:
 		return strconv.AppendBool(out, cells.At(row)[0] != 0)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
+	"h5fuse/internal/geo"
 	"h5fuse/internal/hdf5/hdf5test"
 	"h5fuse/internal/table"
 	"h5fuse/internal/view"
@@ -30,6 +31,7 @@ func Subject(t testing.TB, d table.Dataset) view.Subject {
 	return view.Subject{
 		Dataset: d,
 		Engine:  newEngine(t),
+		Map:     func(context.Context) (*geo.Map, error) { return nil, nil },
 		RawName: func() (string, error) { return "x", nil },
 		Table: func(context.Context) (*table.Table, error) {
 			columns, err := table.Columns(d, "x")

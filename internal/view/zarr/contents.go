@@ -3,7 +3,6 @@ package zarr
 import (
 	"context"
 	"fmt"
-	"maps"
 	"time"
 
 	"h5fuse/internal/array"
@@ -24,8 +23,6 @@ type contents struct {
 	groups     map[string]catalog.Group
 	arrays     map[string]*layout
 	scope      *zarr.Scope
-	// unlimited are the lengths of netCDF's unlimited dimensions, which hold below the group too.
-	unlimited map[string]int64
 }
 
 // groupBytes is about what contents hold for each group.
@@ -64,7 +61,6 @@ func (d *groupDir) readContents(ctx context.Context) (*contents, error) {
 		attributes: zarr.Shown(attributes).Encode(),
 		groups:     map[string]catalog.Group{},
 		arrays:     map[string]*layout{},
-		unlimited:  map[string]int64{},
 	}
 	var variables []*variable
 	err = catalog.EachEntry(ctx, d.group, func(entry catalog.Entry) error {
@@ -87,6 +83,9 @@ func (d *groupDir) readContents(ctx context.Context) (*contents, error) {
 		return nil
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := settleShapes(ctx, d.env.Tabulator.Conventions.Length, variables); err != nil {
 		return nil, err
 	}
 	d.addArrays(c, variables)
@@ -159,10 +158,7 @@ func (d *groupDir) addArrays(c *contents, variables []*variable) {
 	var above *zarr.Scope
 	if d.above != nil {
 		above = d.above.scope
-		c.unlimited = maps.Clone(d.above.unlimited)
 	}
-	settleShapes(variables, c.unlimited)
-
 	var members []zarr.Member
 	var growth groupGrowth
 	for name := range c.groups {
@@ -186,60 +182,4 @@ func (d *groupDir) addArrays(c *contents, variables []*variable) {
 		}
 		c.arrays[name] = l
 	}
-}
-
-// settleShapes gives each variable the lengths of its unlimited dimensions, as netCDF does: those of their
-// longest variables. It adds the group's own such dimensions to unlimited.
-//
-// While a writer is still adding to a variable, its dimension ends where that variable does.
-func settleShapes(variables []*variable, unlimited map[string]int64) {
-	finished := map[string]int64{}
-	for _, v := range variables {
-		if d := catalog.AsDataset(v.array); d != nil && d.Object().Appendable && cf.IsScale(v.attributes) {
-			unlimited[v.name] = 0
-		}
-	}
-	for _, v := range variables {
-		if cf.IsBareDimension(v.attributes) {
-			continue
-		}
-		for i, axis := range v.axes {
-			length := axis.Indexes.Count
-			if longest, isUnlimited := unlimited[axis.Dimension]; isUnlimited {
-				unlimited[axis.Dimension] = max(longest, length)
-			}
-			if !v.mayGetLonger(i) {
-				continue
-			}
-			if shortest, known := finished[axis.Dimension]; !known || length < shortest {
-				finished[axis.Dimension] = length
-			}
-		}
-	}
-	for _, v := range variables {
-		for _, axis := range v.axes {
-			length := max(axis.Indexes.Count, unlimited[axis.Dimension])
-			if shortest, known := finished[axis.Dimension]; known {
-				length = min(length, shortest)
-			}
-			v.shape = append(v.shape, length)
-		}
-	}
-}
-
-// mayGetLonger is true of an axis that is shared with other variables, and that a writer has begun to add to.
-func (v *variable) mayGetLonger(axis int) bool {
-	if !v.array.IsUnfinished() || v.axes[axis].Dimension == "" {
-		return false
-	}
-	return v.mayGrowAlong(axis)
-}
-
-func (v *variable) mayGrowAlong(axis int) bool {
-	if v.array.Members() != nil && axis == v.array.JoinedAxis() {
-		return true
-	}
-	d := catalog.FirstDataset(v.array)
-	added := len(v.array.Shape()) - len(d.Shape())
-	return added >= 0 && axis >= added && d.Object().MayGrowAlong(axis-added)
 }

@@ -1,8 +1,10 @@
 package zarr
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 
 	"h5fuse/internal/array"
@@ -62,7 +64,9 @@ func newLayout(v *variable, scope *zarr.Scope, growth groupGrowth) (*layout, err
 	l := &layout{array: v.array, shape: v.shape, fill: v.fill, growth: growth}
 	l.isComposite = v.storage.Layout == hdf5.Virtual || v.storage.Layout == hdf5.External
 	l.chunk = chunkShape(v.shape, v.storedChunk(), elementBytes, v.mayGrowAlong)
-	if l.fill == nil && cf.IsNetCDF(v.attributes) {
+	if v.array.IsMapped() && t.Class == dtype.Float {
+		l.fill = notANumber(t.Size)
+	} else if l.fill == nil && cf.IsNetCDF(v.attributes) {
 		l.fill = cf.DefaultFill(t)
 	}
 	if err := l.encodeMetadata(v, t, scope); err != nil {
@@ -75,6 +79,13 @@ func newLayout(v *variable, scope *zarr.Scope, growth groupGrowth) (*layout, err
 	}
 	l.key = l.encoding.And(v.array.Key()).WithNumbers(l.shape...)
 	return l, nil
+}
+
+func notANumber(size int) []byte {
+	if size == 4 {
+		return binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(math.NaN())))
+	}
+	return binary.LittleEndian.AppendUint64(nil, math.Float64bits(math.NaN()))
 }
 
 func (l *layout) encodeMetadata(v *variable, t *dtype.Type, scope *zarr.Scope) (err error) {
