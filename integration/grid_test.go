@@ -67,7 +67,7 @@ func TestDailyFilesAreOneSeriesAndOneStore(t *testing.T) {
 	wantPhrases(t, s.run("cat", days, path), "time,t2m,lat,lon\n2021-03-01T00:00:00,298.0,48.0,11.5\n2021-03-01T12:00:00,346.0,48.0,11.5\n2021-03-02T00:00:00,285.5,", "\n2021-03-12T12:00:00,")
 	wantOutput(t, s.run("cat", days, "day*.nc/t2m.cf[time=2021-03-02..2021-03-02,lat=99..49.9,lon=9.8].csv"), "time,lat,t2m,lon\n2021-03-02T00:00:00,50.0,272.0,10.0\n2021-03-02T12:00:00,50.0,NaN,10.0\n")
 	for path, reason := range map[string]string{
-		"day*.nc/t2m": "day2.nc/t2m has another scale_factor", "day1.nc/t2m[lat=50.6]": "beyond the axis", "day1.nc/t2m[height=2]": `no axis "height"`,
+		"day*.nc/t2m": "day2.nc/t2m has the scale_factor", "day1.nc/t2m[lat=50.6]": "beyond the axis", "day1.nc/t2m[height=2]": `no axis "height"`,
 		"day1.nc/t2m[time=2021-02-30]": "no 2021-02-30", "day1.nc/t2m[lon=20..30]": "no coordinate is in",
 	} {
 		wantError(t, s.try("cat", days, path), 1, reason)
@@ -133,7 +133,7 @@ same("scalars", np.load("step_*/energy.npy"), np.array([0.5, 1, 1.5, 5, 5.5]))
 same("a real name", np.load("a*.npy"), np.array([1]))
 assert open("note_*[4:7]").read() == "n1\nn3\nn10\n" and json.load(open("data_*.json"))["joined"] == 5
 `)
-	for path, reason := range map[string]string{"wide_*": "wide_2 cannot be joined", "kind_*": "another type", "gap_*": "gap_2", "bad_*": "bad_2", "none_*": "none_*"} {
+	for path, reason := range map[string]string{"wide_*": "wide_2 cannot be joined", "kind_*": "has the type", "gap_*": "gap_2", "bad_*": "bad_2", "none_*": "none_*"} {
 		wantError(t, s.try("cat", source, path), 1, reason)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"h5fuse/internal/array"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/key"
 	"h5fuse/internal/pathexpr"
@@ -104,3 +105,13 @@ func Pending(err error) error { return pending{err} }
 
 // IsPending can be true only where files are followed.
 func IsPending(err error) bool { return errors.As(err, &pending{}) }
+
+// FindArray is Find for a dataset, and returns nil if there is none.
+func (g *HDF5Group) FindArray(ctx context.Context, path string) (*array.Array, error) {
+	node, err := g.Find(ctx, path)
+	if fault.IsAbsent(err) {
+		return nil, nil
+	}
+	a, _ := node.(*array.Array)
+	return a, err
+}

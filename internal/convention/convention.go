@@ -59,6 +59,11 @@ type Joining struct {
 	// HasDimensions says that an axis is always a dimension that datasets share, and never a list of their own.
 	// Datasets are then padded to the Length of their dimensions.
 	HasDimensions bool
+	// KeepsOrder says that datasets are also joined along a dimension of a group above, so that Main must not put
+	// the members in another order than that group's.
+	KeepsOrder bool
+	// IsTentative says that the group has no records to judge by, and another member may know better.
+	IsTentative bool
 }
 
 // Dimension is named by a dataset in the group, or in a joined group so many levels above it.

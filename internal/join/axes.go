@@ -14,8 +14,32 @@ import (
 	"h5fuse/mapper"
 )
 
-// memberAxis is the name of the axis that a stack adds.
-const memberAxis = "member"
+// The axis that a stack adds has the second name where the members have a dimension of the first, as ensembles do.
+const (
+	memberAxis      = "member"
+	otherMemberAxis = "stack_member"
+)
+
+// memberAxis is the name for all arrays of a group, and of those below it.
+func (g *Group) memberAxis(ctx context.Context) string {
+	for ; g != nil; g = g.above {
+		if g.First().Kind() != catalog.InFile {
+			break
+		}
+		if _, err := g.First().Child(ctx, memberAxis); err == nil {
+			return otherMemberAxis
+		}
+	}
+	return memberAxis
+}
+
+func (s *surveyor) memberAxis(ctx context.Context, axes []array.Axis) string {
+	if slices.Contains(array.NamesOf(axes), memberAxis) {
+		return otherMemberAxis
+	}
+	g, _ := s.in.(*Group)
+	return g.memberAxis(ctx)
+}
 
 // joinedAxes are the first member's, which the others have been compared with, but for the joined one.
 func (s *surveyor) joinedAxes(ctx context.Context, list []*member, c array.Concatenation) ([]array.Axis, error) {
@@ -43,7 +67,7 @@ func (s *surveyor) joinedAxes(ctx context.Context, list []*member, c array.Conca
 		joined.Name = list[0].variable.records.name
 		coordinatesOf = func(m *member) *array.Array { return m.variable.records.coordinates }
 	case s.mode != concatenating || s.plan.servesOnce:
-		joined.Name = memberAxis
+		joined.Name = s.memberAxis(ctx, axes)
 		coordinatesOf = func(m *member) *array.Array { return m.variable.array.Label(m.label) }
 	default:
 		return axes, nil // scalars of plain HDF5, whose axis has never had a name
@@ -101,8 +125,8 @@ func (j *Joiner) concatenateCoordinates(ctx context.Context, c array.Concatenati
 }
 
 // labels are the coordinates of a stack's new axis.
-func (g *Group) labels(ctx context.Context) (catalog.Node, error) {
-	c := array.Concatenation{Name: memberAxis, Path: pathexpr.Join(g.path, memberAxis), Outlook: g.outlook}
+func (g *Group) labels(ctx context.Context, name string) (catalog.Node, error) {
+	c := array.Concatenation{Name: name, Path: pathexpr.Join(g.path, name), Outlook: g.outlook}
 	c.Members = make([]*array.Array, len(g.members))
 	errFound := errors.New("found")
 	err := catalog.InParallel(g.Origin(), len(g.members), func(i int) error {

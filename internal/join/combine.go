@@ -2,7 +2,6 @@ package join
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 
@@ -36,17 +35,17 @@ func (s *surveyor) join(ctx context.Context, found members) (catalog.Node, error
 }
 
 func (s *surveyor) joinArrays(ctx context.Context, found members) (*array.Array, error) {
-	if s.plan.isPlaceholder {
-		return found.list[0].variable.array, nil
+	if s.reference != nil && s.plan.isPlaceholder {
+		return s.reference.array, nil
 	}
 	if i := slices.IndexFunc(found.list, isUnfinished); i >= 0 {
 		found = members{found.list[:i+1], array.Unfinished}
 	}
-	withRows := slices.DeleteFunc(slices.Clone(found.list), func(m *member) bool { return s.plan.hasNoRows(m.variable) })
+	withRows := slices.DeleteFunc(slices.Clone(found.list), func(m *member) bool { return s.plan.lengthOf(m.variable) == 0 })
 	if len(withRows) == 0 {
 		first := slices.IndexFunc(found.list, func(m *member) bool { return m.variable.array.Shape() != nil })
 		if first < 0 {
-			return nil, fmt.Errorf("%s cannot be joined: it has no shape", found.list[0].node.Path())
+			return nil, unsupported("%s cannot be joined: it has no shape", found.list[0].node.Path())
 		}
 		withRows = found.list[first : first+1]
 	}
@@ -66,6 +65,9 @@ func (s *surveyor) joinArrays(ctx context.Context, found members) (*array.Array,
 	c := array.Concatenation{Axis: max(0, s.plan.axis), Name: s.name, Path: pathexpr.Join(s.in.Path(), s.name), Outlook: found.outlook}
 	for _, m := range withRows {
 		c.Members = append(c.Members, s.rowsOf(m.variable))
+	}
+	if s.reference != nil && s.reference.hasStrings {
+		padStrings(c.Members)
 	}
 	c.Extents = s.extentsOf(found.list)
 	c.Siblings = s.siblings()
@@ -99,7 +101,7 @@ func (s *surveyor) rowsOf(v *variable) *array.Array {
 
 func (p plan) lengthOf(v *variable) int64 {
 	switch {
-	case p.hasNoRows(v):
+	case p.isEmpty(v):
 		return 0
 	case p.axis != noAxis:
 		return v.array.Shape()[p.axis]

@@ -2,6 +2,7 @@ package join
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,6 +23,8 @@ type reference struct {
 	values  *physical.Comparer
 	legend  *convention.Legend
 	legends []*physical.Comparer
+	// hasStrings says that the last axis runs along the characters of netCDF's strings, which have any width.
+	hasStrings bool
 }
 
 func (s *surveyor) newReference(ctx context.Context, m *member, axes []array.Axis) (*reference, error) {
@@ -36,6 +39,8 @@ func (s *surveyor) newReference(ctx context.Context, m *member, axes []array.Axi
 			r.scales[i] = unpacker.NewCoordinateComparer(scale)
 		}
 	}
+	last := len(axes) - 1
+	r.hasStrings = s.rules.HasDimensions && a.HoldsCharacters() && last != s.plan.axis && r.scales[last] == nil
 	var err error
 	r.legend, err = s.joiner.Conventions.Legend(ctx, catalog.FirstDataset(a))
 	if r.legend == nil {
@@ -62,6 +67,15 @@ func scaleOf(ctx context.Context, axis array.Axis) (*array.Array, error) {
 // compare says why an array cannot be joined to the reference.
 func (s *surveyor) compare(ctx context.Context, a *array.Array, axes []array.Axis) error {
 	r := s.reference
+	isPlaceholder, err := s.joiner.Conventions.IsPlaceholder(ctx, a)
+	switch {
+	case err != nil || isPlaceholder && s.plan.isPlaceholder:
+		return err
+	case isPlaceholder:
+		return errors.New("it is a dimension without coordinates, and the other has them")
+	case s.plan.isPlaceholder:
+		return errors.New("it has coordinates, and the other is a dimension without any")
+	}
 	if err := s.compareShapes(a, axes); err != nil {
 		return err
 	}
@@ -92,6 +106,10 @@ func (s *surveyor) compareShapes(a *array.Array, axes []array.Axis) error {
 	}
 	if len(shape) != len(wanted) {
 		return fmt.Errorf("its shape is %s, and not like %s", dtype.Tuple(shape), dtype.Tuple(wanted))
+	}
+	if last := len(shape) - 1; r.hasStrings && a.HoldsCharacters() {
+		shape = shape[:last]
+		names[last] = wantedNames[last] // xarray names each width: string2, string4
 	}
 	if !slices.Equal(names, wantedNames) {
 		return fmt.Errorf("its axes are %s, and not %s", namesText(names), namesText(wantedNames))

@@ -53,7 +53,7 @@ func (s *surveyor) inEachMember(ctx context.Context, g *Group, name string, find
 	}
 
 	for i := 0; i < len(g.members) && !isToCome[i]; i++ {
-		if lacking[i] {
+		if lacking[i] && !s.plan.isPlaceholder { // whose absence shows in the variables that have that dimension
 			reason := fmt.Errorf("it is missing, though %s is there", found.list[0].node.Path())
 			return members{}, failureOf(g.members[i].group(), name, reason)
 		}

@@ -9,7 +9,6 @@ import (
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/catalog"
-	"h5fuse/internal/convention"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/keep"
@@ -30,7 +29,7 @@ type Group struct {
 	outlook    array.Outlook
 	volatile   bool
 
-	joining       keep.Once[convention.Joining]
+	joining       keep.Once[rules]
 	names         keep.Once[[]string]
 	reportOverlap sync.Once
 }
@@ -90,6 +89,9 @@ func (g *Group) Members() []catalog.Group {
 	return groups
 }
 
+// IsStack reports whether the members lie along a new axis.
+func (g *Group) IsStack() bool { return g.mode == stacking }
+
 // Key implements catalog.Node.
 func (g *Group) Key() key.Key { return g.key }
 
@@ -144,7 +146,7 @@ func (g *Group) readNames(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	if g.hasLabels() {
-		all[memberAxis] = true
+		all[g.memberAxis(ctx)] = true
 	}
 	return slices.Sorted(maps.Keys(all)), nil
 }
@@ -190,8 +192,8 @@ func (g *Group) Child(ctx context.Context, name string) (catalog.Node, error) {
 func (g *Group) child(ctx context.Context, name string, how mode) (catalog.Node, error) {
 	return g.joiner.keep(ctx, g, g.key.Child(name, key.Key{uint64(how)}), func(ctx context.Context) (catalog.Node, error) {
 		_, err := g.First().Child(ctx, name)
-		if isUnknown(err) && name == memberAxis && g.hasLabels() {
-			return g.labels(ctx)
+		if isUnknown(err) && g.hasLabels() && name == g.memberAxis(ctx) {
+			return g.labels(ctx, name)
 		}
 		if isUnknown(err) {
 			if mayHave, err := g.mayHave(ctx, name); !mayHave {
@@ -248,24 +250,4 @@ func (g *Group) List(ctx context.Context) (catalog.Listing, error) {
 		return entries, nil
 	}
 	return catalog.Listing{Pages: catalog.PagesFor(len(names)), Page: page}, nil
-}
-
-// rules are what the conventions say of the first member, and of the joins above.
-func (g *Group) rules(ctx context.Context) (convention.Joining, error) {
-	return g.joining.Get(ctx, func(ctx context.Context) (known convention.Joining, err error) {
-		if g.above != nil {
-			known, err = g.above.rules(ctx)
-			if err != nil {
-				return known, err
-			}
-		}
-		if known.Main != nil {
-			known.Main = &convention.Dimension{Name: known.Main.Name, Levels: known.Main.Levels + 1}
-		}
-		first, err := catalog.AsHDF5Group(ctx, g.First())
-		if first == nil {
-			return known, err
-		}
-		return g.joiner.Conventions.Joining(ctx, first, known)
-	})
 }

@@ -38,6 +38,9 @@ func (s *surveyor) matchesIn(ctx context.Context, in catalog.Group, parent *memb
 		return members{}, err
 	}
 	names = pattern.Filter(names)
+	if in.Kind() == catalog.Directory {
+		names = slices.DeleteFunc(slices.Clone(names), isAppleDouble)
+	}
 	notHDF5 := make([]*catalog.NotHDF5Error, len(names))
 	found, err := s.gather(in, len(names), func(i int) (members, error) {
 		node, err := lookUp(ctx, in, names[i])
@@ -102,3 +105,6 @@ func suffixOf(name string) string {
 	}
 	return suffix
 }
+
+// isAppleDouble is true of the file in which macOS keeps another's attributes on a foreign disk, or in an archive.
+func isAppleDouble(name string) bool { return strings.HasPrefix(name, "._") }

@@ -19,7 +19,7 @@ type records struct {
 	name   string
 	// coordinates are nil if there are none.
 	coordinates *array.Array
-	// period is nil unless the coordinates are times that begin and end with a value.
+	// period is nil unless the coordinates are times, some of which are not missing.
 	period *period
 }
 
@@ -78,27 +78,40 @@ func (s *surveyor) periodOf(ctx context.Context, times *array.Array) (*period, e
 	if !isTime {
 		return nil, nil
 	}
-	moments, err := s.joiner.Unpacker.Times(ctx, times.Box(mapper.Range{Step: max(1, count-1), Count: min(2, count)}))
-	if err != nil {
-		return nil, err
+	ends := times.Box(mapper.Range{Step: max(1, count-1), Count: min(2, count)})
+	p, hasGaps, err := s.spanOf(ctx, ends, clock)
+	if hasGaps { // as a writer leaves who was stopped in a record
+		p, _, err = s.spanOf(ctx, times, clock)
 	}
-	var ends []calendar.Moment
+	return p, err
+}
+
+// spanOf runs from the first time that is not missing to the last. It is nil if there is none.
+func (s *surveyor) spanOf(ctx context.Context, times *array.Array, clock cf.Clock) (p *period, hasGaps bool, _ error) {
+	moments, err := s.joiner.Unpacker.Times(ctx, times)
+	if err != nil {
+		return nil, false, err
+	}
 	err = moments.Each(ctx, func(m calendar.Moment) error {
-		ends = append(ends, m)
+		switch {
+		case m == calendar.Missing:
+			hasGaps = true
+		case p == nil:
+			p = &period{clock, m, m}
+		default:
+			p.last = m
+		}
 		return nil
 	})
-	if errors.Is(err, physical.ErrNoDate) || slices.Contains(ends, calendar.Missing) {
-		return nil, nil
+	if errors.Is(err, physical.ErrNoDate) {
+		return nil, false, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &period{clock, ends[0], ends[len(ends)-1]}, nil
+	return p, hasGaps, err
 }
 
 // ordersByTime is true of a join whose own main dimension is a time, unless a join above has put it in order.
 func (s *surveyor) ordersByTime(ctx context.Context, g *Group) (bool, error) {
-	if s.mode != concatenating || s.rules.Main == nil || s.rules.Main.Levels > 0 {
+	if s.mode != concatenating || s.rules.Main == nil || s.rules.Main.Levels > 0 || s.rules.KeepsOrder {
 		return false, nil
 	}
 	if g.above != nil {
@@ -108,18 +121,18 @@ func (s *surveyor) ordersByTime(ctx context.Context, g *Group) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if isTime, err := above.mainIsTime(ctx, g.above.members[0]); isTime || err != nil {
+		if isTime, err := above.mainIsTime(ctx); isTime || err != nil {
 			return false, err
 		}
 	}
-	return s.mainIsTime(ctx, g.members[0])
+	return s.mainIsTime(ctx)
 }
 
-func (s *surveyor) mainIsTime(ctx context.Context, m *member) (bool, error) {
+func (s *surveyor) mainIsTime(ctx context.Context) (bool, error) {
 	if s.rules.Main == nil {
 		return false, nil
 	}
-	r, err := s.mainRecords(ctx, m)
+	r, err := s.mainRecords(ctx, s.rules.model)
 	if err != nil || r.coordinates == nil {
 		return false, err
 	}

@@ -3,12 +3,10 @@ package join
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
-	"h5fuse/internal/convention"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/physical"
 )
@@ -20,9 +18,6 @@ const loadedBytes = 2 << 10
 // before they are read.
 const locatedMembers = 1500
 
-// noAxis stands for the joined axis of arrays that are joined along none of their own.
-const noAxis = -1
-
 // surveyor looks at the members of one join. Until it has its reference, it must be given them one by one and
 // in order. From then on it is safe for concurrent use.
 type surveyor struct {
@@ -32,12 +27,12 @@ type surveyor struct {
 	name      string
 	isPattern bool
 	mode      mode
-	rules     convention.Joining
+	rules     rules
 
 	// first is the first member, and plan what follows from it if it is an array.
 	first *member
 	plan  plan
-	// reference is the first array that has rows. The others are compared with it.
+	// reference is the first array that is not empty. The others are compared with it.
 	reference *reference
 	// isSettled says that the fields above no longer change.
 	isSettled atomic.Bool
@@ -112,8 +107,7 @@ func (s *surveyor) surveyArray(ctx context.Context, m *member, stored *array.Arr
 			return err
 		}
 	}
-	if s.plan.isPlaceholder {
-		s.isSettled.Store(true)
+	if s.plan.isEmpty(m.variable) {
 		return nil
 	}
 	if s.plan.gainsMain {
@@ -121,9 +115,9 @@ func (s *surveyor) surveyArray(ctx context.Context, m *member, stored *array.Arr
 		if err != nil {
 			return err
 		}
-	}
-	if s.plan.hasNoRows(m.variable) {
-		return nil
+		if m.variable.records.length == 0 && isBeingWritten(stored) {
+			return nil // its values may be still to come too
+		}
 	}
 	if !s.hasReference() {
 		s.reference, err = s.newReference(ctx, m, axes)
@@ -131,7 +125,7 @@ func (s *surveyor) surveyArray(ctx context.Context, m *member, stored *array.Arr
 	} else {
 		err = s.compare(ctx, a, axes)
 	}
-	if err != nil {
+	if err != nil || s.plan.isPlaceholder {
 		return err
 	}
 	return s.keepForLater(ctx, m.variable, axes)
@@ -139,7 +133,7 @@ func (s *surveyor) surveyArray(ctx context.Context, m *member, stored *array.Arr
 
 // keepForLater reads, while the member's file is open, what would otherwise have it opened again.
 func (s *surveyor) keepForLater(ctx context.Context, v *variable, axes []array.Axis) (err error) {
-	if physical.IsNumeric(v.array.ElementType()) {
+	if physical.HasNumbers(v.array.ElementType()) {
 		if _, err := s.joiner.Unpacker.Meaning(ctx, v.array); err != nil {
 			return err
 		}
@@ -221,68 +215,4 @@ func (s *surveyor) joinedCoordinates(ctx context.Context, axis array.Axis, lengt
 // unsupported is why datasets that their writers meant to go together cannot be joined.
 func unsupported(format string, args ...any) error {
 	return fault.Mark(fault.Unsupported, fmt.Errorf(format, args...))
-}
-
-// plan says how the arrays of a join are put together.
-type plan struct {
-	// axis is the one that they are joined along, or noAxis.
-	axis int
-	// isPlaceholder says that the values mean nothing, so that the first member's will do.
-	isPlaceholder bool
-	// servesOnce says that arrays which are all the same are served once, and otherwise get a new first axis.
-	servesOnce bool
-	// gainsMain makes that new axis the main dimension, and not one of members.
-	gainsMain bool
-	// isCoordinates says that the arrays are the coordinates of their first axis.
-	isCoordinates bool
-	// isGuess says that no convention has named the axis.
-	isGuess bool
-}
-
-func (p plan) hasNoRows(v *variable) bool {
-	if v.records != nil {
-		return v.records.length == 0
-	}
-	shape := v.array.Shape()
-	return shape == nil || p.axis != noAxis && p.axis < len(shape) && shape[p.axis] == 0
-}
-
-func (s *surveyor) makePlan(ctx context.Context, a *array.Array, axes []array.Axis) (plan, error) {
-	d := catalog.FirstDataset(a)
-	p := plan{axis: noAxis, isCoordinates: len(axes) > 0 && axes[0].DimensionPath == d.PathInFile()}
-	if s.mode == stackingAll || s.mode == stacking && s.isPattern {
-		return p, nil
-	}
-	var err error
-	p.isPlaceholder, err = s.joiner.Conventions.IsPlaceholder(ctx, a)
-	if p.isPlaceholder || err != nil {
-		return p, err
-	}
-	if s.mode == stacking {
-		p.servesOnce = p.isCoordinates
-		return p, nil
-	}
-
-	isJoined := func(axis array.Axis) bool { return slices.Contains(s.rules.Dimensions, axis.DimensionPath) }
-	if i := slices.IndexFunc(axes, isJoined); i >= 0 {
-		p.axis = i
-		return p, nil
-	}
-	if len(s.rules.Dimensions) > 0 && !s.isPattern {
-		p.servesOnce = true
-		p.gainsMain = s.rules.Main != nil && !p.isCoordinates
-		return p, nil
-	}
-	if len(axes) == 0 {
-		return p, nil // scalars become one axis
-	}
-	if !s.isPattern && (s.rules.HasDimensions || p.isCoordinates) {
-		p.servesOnce, err = isLaterAxisOnly(ctx, axes[0])
-		if p.servesOnce || err != nil {
-			return p, err
-		}
-	}
-	p.axis = 0
-	p.isGuess = true
-	return p, nil
 }

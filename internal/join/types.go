@@ -52,7 +52,7 @@ func checkSame(t, wanted *dtype.Type) error {
 	if t.Class != wanted.Class || t.NumPy() != wanted.NumPy() || t.Served().NumPy() != wanted.Served().NumPy() {
 		return fmt.Errorf("its type is %s, and not %s", typeText(t), typeText(wanted))
 	}
-	if !maps.Equal(labelsIn(t), labelsIn(wanted)) {
+	if !haveSameLabels(t, wanted) {
 		return errors.New("its enum has other labels")
 	}
 	return nil
@@ -68,14 +68,20 @@ func typeText(t *dtype.Type) string {
 	return t.NumPy()
 }
 
-func labelsIn(t *dtype.Type) map[dtype.Label]bool {
-	all := map[dtype.Label]bool{}
-	element, _ := t.Element()
-	for _, label := range element.Labels {
-		all[label] = true
+// haveSameLabels takes types with the same members.
+func haveSameLabels(t, wanted *dtype.Type) bool {
+	element, _ := t.Served().Element()
+	other, _ := wanted.Served().Element()
+	if !maps.Equal(labelsOf(element), labelsOf(other)) {
+		return false
 	}
-	for _, member := range element.Members {
-		maps.Copy(all, labelsIn(member.Type))
+	return slices.EqualFunc(element.Members, other.Members, func(a, b dtype.Member) bool { return haveSameLabels(a.Type, b.Type) })
+}
+
+func labelsOf(t *dtype.Type) map[dtype.Label]bool {
+	all := map[dtype.Label]bool{}
+	for _, label := range t.Labels {
+		all[label] = true
 	}
 	return all
 }
@@ -162,5 +168,17 @@ func copyValue(dst []byte, to *dtype.Type, src []byte, from *dtype.Type) {
 			own, offset := from.At([]string{member.Name})
 			copyValue(dst[member.Offset:], member.Type, src[offset:], own)
 		}
+	}
+}
+
+// padStrings gives arrays of characters the longest of their last axes, in place.
+func padStrings(arrays []*array.Array) {
+	last := len(arrays[0].Shape()) - 1
+	var longest int64
+	for _, a := range arrays {
+		longest = max(longest, a.Shape()[last])
+	}
+	for i, a := range arrays {
+		arrays[i] = a.Pad(last, longest)
 	}
 }

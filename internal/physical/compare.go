@@ -28,6 +28,9 @@ const (
 // IsNumeric is true of the types that have physical values.
 func IsNumeric(t *dtype.Type) bool { return cf.HasPacking(t) && !t.BigEndian }
 
+// HasNumbers is true of the types to which units and packing may apply, in whole or in part.
+func HasNumbers(t *dtype.Type) bool { return !isText(t) }
+
 // Comparer finds where other arrays differ from one. It is safe for concurrent use.
 type Comparer struct {
 	unpacker      *Unpacker

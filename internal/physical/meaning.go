@@ -2,7 +2,9 @@ package physical
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -103,15 +105,15 @@ func (m *Meaning) IsPacked() bool { return m.isPacked }
 // Units include the calendar, if one is stated.
 func (m *Meaning) Units() string { return m.units }
 
-// Difference names an attribute by which the same stored number would mean something else, or is empty.
+// Difference gives an attribute by which the same stored number would mean something else, with both values, or is empty.
 func (m *Meaning) Difference(other *Meaning) string {
 	for i, name := range decisiveAttributes {
 		if m.decisive[i] != other.decisive[i] {
-			return name
+			return fmt.Sprintf("the %s %s, and not %s", name, cmp.Or(m.decisive[i], "none"), cmp.Or(other.decisive[i], "none"))
 		}
 	}
 	if m.foreign != other.foreign {
-		return "packing"
+		return fmt.Sprintf("the packing %s, and not %s", cmp.Or(m.foreign, "none"), cmp.Or(other.foreign, "none"))
 	}
 	return ""
 }

@@ -4,6 +4,7 @@ package physical
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -121,7 +122,7 @@ func (p *parts) unpack() (*array.Array, error) {
 // Compare takes a join of numbers, and withholds the stored ones if the members differ in their type, or mean
 // different things by them. It fails if their physical values cannot be joined either.
 func (u *Unpacker) Compare(ctx context.Context, join *array.Array) (*array.Array, error) {
-	if !cf.HasPacking(join.ElementType()) {
+	if !HasNumbers(join.ElementType()) {
 		return join, nil
 	}
 	p, err := u.partsOf(ctx, join)
@@ -131,15 +132,20 @@ func (u *Unpacker) Compare(ctx context.Context, join *array.Array) (*array.Array
 	if _, err := p.commonClock(); err != nil {
 		return nil, err
 	}
+	hasValues := cf.HasPacking(join.ElementType())
 	for i, part := range p.arrays {
 		difference := p.meanings[i].Difference(p.meanings[0])
-		if part.ElementType().Code() != join.ElementType().Code() {
-			difference = "type"
+		if hasValues && part.ElementType().Code() != join.ElementType().Code() {
+			difference = fmt.Sprintf("the type %s, and not %s", part.ElementType().NumPy(), join.ElementType().NumPy())
 		}
-		if difference != "" {
-			const reason = "%s has another %s than %s, so their stored numbers cannot be joined; add .cf for their values"
-			return join.Withhold(fault.Absent(reason, part.Path(), difference, p.arrays[0].Path())), nil
+		if difference == "" {
+			continue
 		}
+		reason := fmt.Sprintf("%s has %s as %s has, so their stored numbers cannot be joined", part.Path(), difference, p.arrays[0].Path())
+		if !hasValues {
+			return nil, errors.New(reason)
+		}
+		return join.Withhold(fault.Absent("%s; add .cf for their values", reason)), nil
 	}
 	return join, nil
 }

@@ -13,7 +13,10 @@ import (
 )
 
 // joinedGroup stands for several.
-type joinedGroup interface{ Members() []catalog.Group }
+type joinedGroup interface {
+	Members() []catalog.Group
+	IsStack() bool
+}
 
 // knownTable is what a convention makes of a group or of each member of a join. It is nil if none knows the group.
 func (t Tabulator) knownTable(ctx context.Context, group catalog.Group, rows pathexpr.Index) (*table.Table, error) {
@@ -25,6 +28,9 @@ func (t Tabulator) knownTable(ctx context.Context, group catalog.Group, rows pat
 	first, err := t.ownTable(ctx, members[0], nil)
 	if first == nil || err != nil {
 		return nil, err
+	}
+	if joined.IsStack() {
+		return nil, fault.Absent("tables go end to end, and cannot be stacked; leave out .stack")
 	}
 	tables := make([]table.Named, len(members))
 	err = catalog.InParallel(group.Origin(), len(members), func(i int) error {

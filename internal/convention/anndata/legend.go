@@ -9,8 +9,12 @@ import (
 	"h5fuse/internal/convention"
 )
 
-// legendOf finds the categories of codes, in each of the three ways in which AnnData has stored them.
+// legendOf finds the categories of codes, in each of the three ways in which AnnData has stored them. It
+// also knows dense matrices.
 func legendOf(ctx context.Context, d *catalog.Dataset, attributes attribute.Set) (*convention.Legend, error) {
+	if len(d.Shape()) == 2 {
+		return denseLegend(ctx, d)
+	}
 	var paths []string
 	switch {
 	case attributes.Text("categories") != "":

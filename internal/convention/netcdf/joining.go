@@ -13,19 +13,19 @@ import (
 
 // dimension is one that a group defines.
 type dimension struct {
-	name, path              string
-	isUnlimited, countsTime bool
+	name, path                       string
+	isUnlimited, countsTime, isEmpty bool
 }
 
-// outline is what a group's own datasets say of its dimensions.
+// outline has a group's own dimensions, and the variables that can use them.
 type outline struct {
 	isNetCDF   bool
 	dimensions []dimension
-	// variables have the paths of their dimensions.
+	// variables, which include those of the groups below, have the paths of their dimensions.
 	variables [][]string
 }
 
-// findJoining adds the group's own unlimited dimensions, or else its time, to those of the groups above.
+// findJoining adds the group's own record dimensions to those of the groups above.
 func findJoining(ctx context.Context, group *catalog.HDF5Group, known convention.Joining) (convention.Joining, error) {
 	o, err := outlineOf(ctx, group)
 	if err != nil {
@@ -35,11 +35,19 @@ func findJoining(ctx context.Context, group *catalog.HDF5Group, known convention
 		return known, nil
 	}
 	known.HasDimensions = true
-
-	own := o.recordDimensions()
+	if len(o.dimensions) == 0 {
+		return known, nil
+	}
+	if err := o.addVariables(ctx, group); err != nil {
+		return known, err
+	}
+	own := o.recordDimensions(known.Dimensions)
 	if len(own) == 0 {
 		return known, nil
 	}
+	known.KeepsOrder = slices.ContainsFunc(known.Dimensions, o.isUsed)
+	// netCDF makes every dimension of length 0 unlimited, and an empty time often lacks its variable.
+	known.IsTentative = slices.ContainsFunc(own, func(d dimension) bool { return d.isEmpty })
 	known.Dimensions = slices.Clone(known.Dimensions)
 	for _, d := range own {
 		known.Dimensions = append(known.Dimensions, d.path)
@@ -78,36 +86,63 @@ func (o *outline) add(ctx context.Context, d *catalog.Dataset) error {
 		return err
 	}
 	o.isNetCDF = o.isNetCDF || cf.IsNetCDF(attributes)
-	if cf.IsScale(attributes) {
-		_, countsTime := cf.ClockOf(attributes.Text("units"), attributes.Text("calendar"))
-		o.dimensions = append(o.dimensions, dimension{d.Name(), d.PathInFile(), d.Object().Appendable, countsTime})
-	}
-	if len(d.Shape()) < 2 {
+	if !cf.IsScale(attributes) {
 		return nil
 	}
-	axes, err := d.Axes(ctx)
-	var paths []string
-	for _, axis := range axes {
-		paths = append(paths, axis.DimensionPath)
-	}
-	o.variables = append(o.variables, paths)
+	length, err := lengthOf(ctx, d)
+	_, countsTime := cf.ClockOf(attributes.Text("units"), attributes.Text("calendar"))
+	o.dimensions = append(o.dimensions, dimension{d.Name(), d.PathInFile(), d.Object().Appendable, countsTime, length == 0})
 	return err
 }
 
-// recordDimensions are the unlimited ones, or else time. Where a variable has several unlimited dimensions,
-// it is joined along one, and so the others are no record dimensions.
-func (o *outline) recordDimensions() []dimension {
-	records := slices.DeleteFunc(slices.Clone(o.dimensions), func(d dimension) bool { return !d.isUnlimited })
-	if len(records) == 0 {
-		if time, found := timeOf(o.dimensions); found {
-			return []dimension{time}
+func (o *outline) addVariables(ctx context.Context, group *catalog.HDF5Group) error {
+	return catalog.EachEntry(ctx, group, func(entry catalog.Entry) error {
+		if below, isGroup := entry.Node.(*catalog.HDF5Group); isGroup && below.Origin() == group.Origin() {
+			return o.addVariables(ctx, below)
 		}
-		return nil
+		d := catalog.AsDataset(entry.Node)
+		if d == nil {
+			return nil
+		}
+		axes, err := d.Axes(ctx)
+		var paths []string
+		for _, axis := range axes {
+			paths = append(paths, axis.DimensionPath)
+		}
+		o.variables = append(o.variables, paths)
+		return err
+	})
+}
+
+func (o *outline) isUsed(path string) bool {
+	return slices.ContainsFunc(o.variables, func(paths []string) bool { return slices.Contains(paths, path) })
+}
+
+// meets reports whether any variable has both a dimension and one that isOther.
+func (o *outline) meets(d dimension, isOther func(path string) bool) bool {
+	return slices.ContainsFunc(o.variables, func(paths []string) bool {
+		return slices.Contains(paths, d.path) && slices.ContainsFunc(paths, isOther)
+	})
+}
+
+// recordDimensions are the unlimited ones, and time unless a variable has it beside one of those. A variable is
+// joined along a single dimension, so its others are no record dimensions. Those of the groups above come first.
+func (o *outline) recordDimensions(inherited []string) []dimension {
+	records := slices.DeleteFunc(slices.Clone(o.dimensions), func(d dimension) bool { return !d.isUnlimited })
+	indexOf := func(path string) int {
+		return slices.IndexFunc(records, func(d dimension) bool { return d.path == path })
 	}
+	time, hasTime := timeOf(o.dimensions)
+	if hasTime && !time.isUnlimited && !o.meets(time, func(path string) bool { return indexOf(path) >= 0 }) {
+		records = append(records, time)
+	}
+	records = slices.DeleteFunc(records, func(d dimension) bool {
+		return o.meets(d, func(path string) bool { return slices.Contains(inherited, path) })
+	})
 	for _, paths := range o.variables {
 		var own []dimension
 		for _, path := range paths {
-			if i := slices.IndexFunc(records, func(d dimension) bool { return d.path == path }); i >= 0 {
+			if i := indexOf(path); i >= 0 {
 				own = append(own, records[i])
 			}
 		}
@@ -145,44 +180,4 @@ func timeOf(dimensions []dimension) (dimension, bool) {
 		return dimension{}, false
 	}
 	return counting[0], true
-}
-
-// lengthOf an unlimited dimension is that of its longest variable, which may lie in any group below its own.
-func lengthOf(ctx context.Context, scale *catalog.Dataset) (int64, error) {
-	length := scale.Array().Length()
-	if !scale.Object().Appendable {
-		return length, nil
-	}
-	return longestIn(ctx, scale.Group(), scale.PathInFile(), length)
-}
-
-// longestIn reads the attributes only of those variables that could be longer than the longest so far.
-func longestIn(ctx context.Context, group *catalog.HDF5Group, dimensionPath string, longest int64) (int64, error) {
-	err := catalog.EachEntry(ctx, group, func(entry catalog.Entry) (err error) {
-		if below, isGroup := entry.Node.(*catalog.HDF5Group); isGroup && below.Origin() == group.Origin() {
-			longest, err = longestIn(ctx, below, dimensionPath, longest)
-			return err
-		}
-		d := catalog.AsDataset(entry.Node)
-		if d == nil || !mayExceed(d, longest) {
-			return nil
-		}
-		axes, err := d.Axes(ctx)
-		for _, axis := range axes {
-			if axis.DimensionPath == dimensionPath {
-				longest = max(longest, axis.Indexes.Count)
-			}
-		}
-		return err
-	})
-	return longest, err
-}
-
-func mayExceed(d *catalog.Dataset, length int64) bool {
-	for axis, own := range d.Shape() {
-		if own > length && d.Object().MayGrowAlong(axis) {
-			return true
-		}
-	}
-	return false
 }

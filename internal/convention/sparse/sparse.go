@@ -8,7 +8,7 @@ import (
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/convention"
-	"h5fuse/internal/fault"
+	"h5fuse/internal/convention/anndata"
 )
 
 // Convention keeps the pointers and indexes of matrices from being joined as plain numbers.
@@ -22,7 +22,7 @@ func legendOf(ctx context.Context, d *catalog.Dataset, _ attribute.Set) (*conven
 	if !mayBe {
 		return nil, nil
 	}
-	if found, err := datasetAt(ctx, d.Group(), companion); found == nil {
+	if found, err := d.Group().FindArray(ctx, companion); found == nil {
 		return nil, err
 	}
 	if d.Name() == "indptr" || d.Name() == "jc" {
@@ -43,7 +43,7 @@ func legendOf(ctx context.Context, d *catalog.Dataset, _ attribute.Set) (*conven
 // labelsOfIndexes are the genes or features that a matrix's indexes count, or nil if they count anything else.
 func labelsOfIndexes(ctx context.Context, matrix *catalog.HDF5Group) (*array.Array, error) {
 	for _, path := range []string{"features/id", "genes"} { // of 10x, since and before Cell Ranger 3
-		if labels, err := datasetAt(ctx, matrix, path); labels != nil || err != nil {
+		if labels, err := matrix.FindArray(ctx, path); labels != nil || err != nil {
 			return labels, err
 		}
 	}
@@ -55,41 +55,5 @@ func labelsOfIndexes(ctx context.Context, matrix *catalog.HDF5Group) (*array.Arr
 	if holder == nil || attributes.Text("encoding-type") != "csr_matrix" {
 		return nil, nil
 	}
-	if holder.Name() == "layers" && holder.Parent() != nil {
-		return variableNames(ctx, holder.Parent())
-	}
-	if matrix.Name() != "X" {
-		return nil, nil
-	}
-	return variableNames(ctx, holder)
-}
-
-// variableNames is the index of an AnnData object's var, or nil.
-func variableNames(ctx context.Context, object *catalog.HDF5Group) (*array.Array, error) {
-	frame, err := object.Find(ctx, "var")
-	if fault.IsAbsent(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	attributes, err := attribute.Load(ctx, frame, attribute.Small)
-	if err != nil || attributes.Text("_index") == "" {
-		return nil, err
-	}
-	names, err := datasetAt(ctx, object, "var/"+attributes.Text("_index"))
-	if names != nil || err != nil {
-		return names, err
-	}
-	return datasetAt(ctx, object, "var/"+attributes.Text("_index")+"/values") // nullable strings
-}
-
-// datasetAt is nil if there is none.
-func datasetAt(ctx context.Context, group *catalog.HDF5Group, path string) (*array.Array, error) {
-	node, err := group.Find(ctx, path)
-	if fault.IsAbsent(err) {
-		return nil, nil
-	}
-	a, _ := node.(*array.Array)
-	return a, err
+	return anndata.ColumnNames(ctx, holder, matrix.Name())
 }
