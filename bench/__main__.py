@@ -14,7 +14,7 @@ from pathlib import Path
 
 import h5py
 
-from . import budget, fairness, joins, live, memory, remote, rows, scale, serial, speed, tables, training, views, waits
+from . import budget, fairness, joins, live, memory, remote, rows, scale, selection, serial, speed, tables, training, views, waits
 from .settings import CORES, Settings
 from .workloads import WORKLOADS
 
@@ -32,6 +32,7 @@ SECTIONS = {
     "live": live.run,
     "tables": tables.run,
     "joins": joins.run,
+    "selection": selection.run,
     "remote": remote.run,
     "archives": remote.run_archives,
 }

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -58,4 +59,23 @@ def tiepoint(path):
 places = [tiepoint(path) for path in ("f.nc/turned.cf.tif", "f.nc/curved.cf.tif", "tile*.nc/v.stack.cf[1].tif", "tile*.nc/v.stack.cf.tif")]
 assert places == [(-15, 25), None, (-5, 25), None], places
 `)
+}
+
+func TestTheRecipesGiveARegionAsCSVAndAsAMap(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.writeSeries(s.dir, `
+os.mkdir("cmip")
+lat, lon = np.arange(-85.0, 90, 10), np.arange(0.0, 360, 10)
+for year in 2049, 2050:
+    time = xr.date_range(f"{year}-01-01", periods=12, freq="MS", calendar="360_day", use_cftime=True)
+    tas = year * 1e6 + np.arange(1, 13)[:, None, None] * 1e4 + (lat[:, None] + 85) * 10 + lon / 10
+    axes = {"time": time, "lat": ("lat", lat, {"units": "degrees_north"}), "lon": ("lon", lon, {"units": "degrees_east"})}
+    xr.Dataset({"tas": (("time", "lat", "lon"), tas)}, axes).to_netcdf(f"cmip/tas_{year}.nc")
+`)
+	commands := recipe(t, "europe.csv") + recipe(t, "gdalinfo") + "head -n 3 europe.csv"
+	got := s.exec("sh", "-ec", "PATH=$0:$1:$PATH\n"+commands, filepath.Dir(s.binary), gdalTools(t))
+	s.unmount(filepath.Join(s.dir, "maps"))
+	wantPhrases(t, got.stdout+got.stderr, "Size is 5, 3", "Origin = (-15.000000000000000,60.000000000000000)", "\n2050071300\n",
+		"lat,lon,tas,time\n35.0,-10.0,2050071235.0,2050-07-01T00:00:00\n35.0,0.0,2050071200.0,2050-07-01T00:00:00\n")
 }
