@@ -54,7 +54,7 @@ series("far.nc", [0, 1e20], "days since 2000-01-01")
 		"gaps.nc.cf.csv":                   "time,x\n2000-01-01T00:00:00,0\n,1\n",
 	})
 	s.wantRefusals(dir, map[string]string{
-		"reform.nc/x[time=1582-10-10]": "the calendar has no 1582-10-10", "vague.nc/x[time=2000]": "give no dates",
+		"reform.nc/x[time=1582-10-10]": "the standard calendar has no 1582-10-10", "vague.nc/x[time=2000]": "give no dates",
 		"gaps.nc/x[time=2000]": "at position 1 is missing",
 	})
 	wantPhrases(t, s.try("cat", dir, "far.nc/time.cf.csv").stderr, "1e+20", "is no date")
@@ -177,6 +177,7 @@ f = create()
 for name, attributes in dict(
     omi=dict(ScaleFactor=[0.5], Offset=[0.0], MissingValue=np.int16([4])), shifted=dict(ScaleFactor=0.5, Offset=3.0),
     fengyun=dict(Slope=0.01, Intercept=0.0), neutral=dict(Slope=1.0, Intercept=0.0), motor=dict(offset=2.0),
+    spelt=dict(ScaleFactor="0.5"), paired=dict(Scale=0.5, Offset=0.0), zoomed=dict(scale=2.0),
     converted=dict(Slope=0.25, scale_factor=0.25),
 ).items():
     f.create_dataset(name, data=np.int16([2, 4])).attrs.update(attributes)
@@ -186,9 +187,9 @@ f["dataset1/data1/data"], f["dataset1/data1/quality1/data"] = np.float32([3, -99
 `)
 	s.wantCats(source, map[string]string{
 		"omi.cf.txt": "1.0\nNaN\n", "neutral.cf.txt": "2.0\n4.0\n", "motor.cf.txt": "2.0\n4.0\n", "converted.cf.txt": "0.5\n1.0\n",
-		"dataset1/data1/data.cf.txt": "5.0\nNaN\n", "dataset1/data1/quality1/data.cf.txt": "3.0\n4.0\n", "fengyun.txt": "2\n4\n",
+		"dataset1/data1/data.cf.txt": "5.0\nNaN\n", "dataset1/data1/quality1/data.cf.txt": "3.0\n4.0\n", "fengyun.txt": "2\n4\n", "zoomed.cf.txt": "2.0\n4.0\n",
 	})
-	s.wantRefusals(source, map[string]string{"shifted.cf": "ScaleFactor = 0.5 and Offset = 3", "fengyun.cf": "Slope = 0.01"})
+	s.wantRefusals(source, map[string]string{"shifted.cf": "ScaleFactor = 0.5 and Offset = 3", "fengyun.cf": "Slope = 0.01", "spelt.cf": "ScaleFactor", "paired.cf": "Scale = 0.5"})
 }
 
 func TestZarrScopesDimensionsByGroupAndKeepsAnnDatasLists(t *testing.T) {
@@ -210,4 +211,54 @@ import sys, anndata, zarr
 store = zarr.open_group(sys.argv[1] + "/f.nc.zarr", mode="r")
 print([store[name].shape[0] for name in ("x", "longer/v", "shorter/v", "own/v")], zarr.open_group(sys.argv[1] + "/f.nc/shorter.zarr", mode="r")["v"].shape)
 print(anndata.read_zarr(sys.argv[1] + "/cells.h5ad.zarr").obs["size"].tolist())`, s.mount(dir).root), "[3, 3, 3, 1] (3,)\n[3, 4]\n")
+}
+
+func TestAnIntegerThatMayBeADateIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	dir := s.writeSeries(s.mkdir(), timeSeries+`
+series("control.nc", np.arange(0, 1100, 100) * 365, "days since 0001-01-01", "noleap")
+series("late.nc", np.array([950, 1000]) * 365, "days since 0001-01-01", "noleap")
+series("epoch.nc", [1614578400, 2100000000], "seconds since 1970-01-01")
+series("plain.nc", [0, 500, 600], "days since 2000-01-01")
+`)
+	s.wantCats(dir, map[string]string{
+		"control.nc/x[time=0501].txt": "5\n", "control.nc/x[time=500.0].txt": "0\n", "epoch.nc/x[time=20210301T06].txt": "0\n",
+		"epoch.nc/x[time=1614578400].txt": "0\n", "plain.nc/x[time=500].txt": "1\n", "plain.nc/x[time=1..600].txt": "1\n2\n",
+	})
+	s.wantRefusals(dir, map[string]string{
+		"control.nc/x[time=501]": "write 0501 for the date", "control.nc/x[time=860..870]": "write 0860", "late.nc/x[time=900..1000]": "only one end",
+		"epoch.nc/x[time=2021030106]": "write 20210301T06 for the date",
+	})
+}
+
+func TestLongIntegersAndMissingDurationsKeepTheirMeaning(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	dir := s.writeSeries(s.mkdir(), `
+times = pd.to_datetime(["2020-01-01T00:00:00.000000001", "2021-01-01T00:00:00.000000002", "2021-01-01T00:00:00.000000003"])
+xr.Dataset({"id": ("time", [2**53 + 1, 2, 3]), "lag": ("time", pd.to_timedelta([1, None, 3], "h"))}, {"time": times}).to_netcdf("f.nc")
+`)
+	s.wantCats(dir, map[string]string{
+		"f.nc/lag.cf.txt": "1.0\nNaN\n3.0\n", "f.nc.cf[1:2].csv": "id,lag,time\n2,,2021-01-01T00:00:00.000000002\n",
+		"f.nc.cf/time[2:].csv": "time\n2021-01-01T00:00:00.000000003\n",
+	})
+	s.output(daskPython(t), "-W", "ignore", "-c", `
+import sys, xarray as xr
+xr.testing.assert_equal(xr.open_zarr(sys.argv[1]).load(), xr.load_dataset(sys.argv[2]))`, s.mount(dir).path("f.nc.cf.zarr"), filepath.Join(dir, "f.nc"))
+}
+
+func TestOnlyARingOfLongitudesWrapsAround(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	dir := s.writeSeries(s.mkdir(), `
+east = {"units": "degrees_east"}
+for name, lon in dict(noisy=("lon", np.arange(-180, 180.01, 0.1), east), bare=("lon", np.arange(0.0, 360, 10)), counted=("lon", np.arange(144.0))).items():
+    xr.Dataset({"v": ("lon", np.arange(len(lon[1])))}, {"lon": lon}).to_netcdf(name + ".nc")
+xr.Dataset({"v": ("station", [0, 1, 2, 3])}, {"lon": ("station", [10.0, 120, -100, -3], east)}).to_netcdf("stations.nc")
+`)
+	s.wantCats(dir, map[string]string{
+		"noisy.nc/v[lon=179.85..-179.85].txt": "3599\n3600\n1\n", "bare.nc/v[lon=-10..10].txt": "35\n0\n1\n", "stations.nc/v[lon=-100].txt": "2\n",
+	})
+	s.wantRefusals(dir, map[string]string{"counted.nc/v[lon=400]": "beyond the axis", "stations.nc/v[lon=60]": "no coordinate is exactly 60"})
 }

@@ -23,7 +23,7 @@ func gdalTools(t *testing.T) string {
 
 func TestGeoTIFFsAreWhatGDALReadsFromTheNetCDFFile(t *testing.T) {
 	t.Parallel()
-	wantPhrases(t, newSandbox(t).runChecker("check_maps.py", gdalTools(t)), "transposed\nseam\ngaussian\n", "feet\nwithout_code\nrotated_pole\n")
+	wantPhrases(t, newSandbox(t).runChecker("check_maps.py", gdalTools(t)), "transposed\nseam\ngaussian\n", "feet\nwithout_code\nrotated_pole\nnad27\nmars\n")
 }
 
 func TestMapsHaveNorthAtTheTopAndOtherPicturesStayAsStored(t *testing.T) {

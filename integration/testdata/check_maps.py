@@ -127,5 +127,22 @@ def check_projections():
     compare_unplaced(write("rotated_pole", *rotated, pole))
 
 
+def check_codes_without_units():
+    """A code alone says nothing of its unit, so the same place must come out whichever the axes have."""
+    north, east, foot = np.arange(60_000.0, 61_000, 100), np.arange(300_000.0, 301_000, 100), 1200 / 3937
+    for code in 2263, 32118:  # Long Island, in feet and in metres
+        corners = []
+        for units, size in ("m", 1), ("US_survey_foot", foot), ("ft", 0.3048):
+            y, x = projected("y", north / size, units), projected("x", east / size, units)
+            corners.append(served(write("units", y, x, {"epsg_code": f"EPSG:{code}"}))[0]["wgs84Extent"]["coordinates"][0])
+        np.testing.assert_allclose(corners, [corners[0]] * 3, atol=1e-6)
+        np.testing.assert_allclose(corners[0][0], [-74.0, 40.716], atol=0.002)
+
+    degrees = lat(np.arange(10.0, 20)), lon(np.arange(10.0, 20))
+    compare(write("nad27", *degrees, {"epsg_code": "EPSG:4267"}), 4267)
+    compare_unplaced(write("mars", *degrees, {"crs_wkt": 'GEOGCS["Mars",DATUM["Mars",SPHEROID["Mars",3396190,169.9]],PRIMEM["Reference",0],UNIT["degree",0.0174532925199433]]'}))
+
+
 check_degrees()
 check_projections()
+check_codes_without_units()

@@ -28,6 +28,11 @@ func Named(name string) (Calendar, bool) {
 	return c, ok
 }
 
+// String is CF's name.
+func (c Calendar) String() string {
+	return [...]string{"standard", "proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"}[c]
+}
+
 // These count days from 1970-01-01.
 const (
 	firstGregorianDay = -141427

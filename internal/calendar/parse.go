@@ -74,7 +74,7 @@ func (c Calendar) ParsePeriod(text string) (Period, error) {
 	}
 	period, exists := c.periodOf(f)
 	if !exists {
-		return Period{}, fmt.Errorf("the calendar has no %s", text)
+		return Period{}, fmt.Errorf("the %s calendar has no %s", c, text)
 	}
 	return period, nil
 }

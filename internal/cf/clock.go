@@ -62,6 +62,11 @@ func ClockOf(unitsText, calendarText string) (Clock, bool) {
 	return c, isKnown && c.unit != 0
 }
 
+// IsDuration is true of the units that xarray gives a timedelta.
+func IsDuration(unitsText string) bool {
+	return strings.HasSuffix(unitsText, "s") && len(unitsText) >= len("days") && unitOf(unitsText, calendar.Standard) != 0
+}
+
 // Calendar is the one that the dates are in.
 func (c Clock) Calendar() calendar.Calendar { return c.calendar }
 

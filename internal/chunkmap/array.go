@@ -61,7 +61,7 @@ const minBlockBytes, maxBlockBytes = 1 << 20, 64 << 20
 func (o *Options) mappableOf(ctx context.Context, whole *array.Array) (*mappable, error) {
 	d := catalog.AsDataset(whole)
 	if d == nil {
-		return nil, errors.New("a slice or a join has no storage of its own")
+		return nil, errors.New("a slice, a join or physical values have no storage of their own")
 	}
 	storage, err := d.Storage(ctx)
 	if err != nil {

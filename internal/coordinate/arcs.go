@@ -77,11 +77,12 @@ func arcsOf(degrees []float64, windows []window, bits int) []arc {
 	turned := func(a arc, index int64) float64 { return turn(degrees[index], bits, a.turns) }
 	slices.SortStableFunc(arcs, func(a, b arc) int { return cmp.Compare(turned(a, a.Start), turned(b, b.Start)) })
 
+	tolerance := smallestStep(degrees) / 100 // a point that the axis repeats may have been rounded otherwise
 	var kept []arc
 	for _, a := range arcs {
 		for len(kept) > 0 && a.Count > 0 {
 			before := kept[len(kept)-1]
-			if turned(a, a.Start) > turned(before, before.last()) {
+			if turned(a, a.Start) > turned(before, before.last())+tolerance {
 				break
 			}
 			a.Start += a.Step
@@ -92,6 +93,14 @@ func arcsOf(degrees []float64, windows []window, bits int) []arc {
 		}
 	}
 	return kept
+}
+
+func smallestStep(degrees []float64) float64 {
+	least := float64(fullTurn)
+	for i := 1; i < len(degrees); i++ {
+		least = min(least, math.Abs(degrees[i]-degrees[i-1]))
+	}
+	return least
 }
 
 // extend takes the next index of the axis, if it continues the arc at either end. A jump at the seam does not.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"h5fuse/internal/array"
+	"h5fuse/internal/attribute"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/keep"
@@ -104,18 +105,31 @@ func (s *Selector) locate(ctx context.Context, v Variable, term pathexpr.Coordin
 	if v.isText() {
 		return locateLabel(ctx, v.Array, term)
 	}
-	role, err := v.Role(ctx)
+	c, err := s.circleOf(ctx, v)
 	if err != nil {
 		return pick{}, err
 	}
-	if role == cf.Longitude {
-		c, err := s.openCircle(ctx, v)
-		if err != nil {
-			return pick{}, err
-		}
-		if c != nil {
-			return c.locate(term)
-		}
+	if c != nil {
+		return c.locate(term)
 	}
 	return s.locateOnLine(ctx, v, term)
+}
+
+// circleOf is nil unless coordinates are longitudes that wrap around. Without units, their name and their span must say so.
+func (s *Selector) circleOf(ctx context.Context, v Variable) (*circle, error) {
+	attributes, err := attribute.Load(ctx, v.Array, attribute.Small)
+	if err != nil {
+		return nil, err
+	}
+	if cf.RoleOf(v.Name, attributes) == cf.Longitude {
+		return s.openCircle(ctx, v)
+	}
+	if attributes.Has("units") || cf.RoleNamed(v.Name) != cf.Longitude || v.Array.Count() > maxLongitudes {
+		return nil, nil
+	}
+	c, err := s.openCircle(ctx, v)
+	if c == nil || !c.spansGlobe() {
+		return nil, err
+	}
+	return c, nil
 }

@@ -46,7 +46,23 @@ func (s *Selector) openCircle(ctx context.Context, v Variable) (*circle, error) 
 	if err != nil || !goesOneWay(degrees) {
 		return nil, err
 	}
-	return &circle{v, floats{values}, degrees, slices.Min(degrees), slices.Max(degrees)}, nil
+	c := &circle{v, floats{values}, degrees, slices.Min(degrees), slices.Max(degrees)}
+	if v.IsAuxiliary && c.jumps() {
+		return nil, nil // as a few stations in no order may seem to
+	}
+	return c, nil
+}
+
+// jumps reports whether the axis goes back at the seam.
+func (c *circle) jumps() bool {
+	first, last := c.degrees[0], c.degrees[len(c.degrees)-1]
+	return min(first, last) != c.least || max(first, last) != c.greatest
+}
+
+// spansGlobe reports whether one more step would close the circle, or the last has closed it.
+func (c *circle) spansGlobe() bool {
+	gap, step := fullTurn-(c.greatest-c.least), c.stepAt(0)
+	return math.Abs(gap) < step/100 || math.Abs(gap-step) < step/100
 }
 
 // goesOneWay allows one jump back at the seam, and points of a halo past a full turn.
@@ -185,7 +201,7 @@ func (c *circle) parseRange(term pathexpr.Coordinate) (west, east float64, err e
 // edges are the ends of the axis. If it jumps back at the seam, the eastern one is a turn further on.
 func (c *circle) edges() (west, east float64) {
 	first, last := c.degrees[0], c.degrees[len(c.degrees)-1]
-	if min(first, last) == c.least && max(first, last) == c.greatest {
+	if !c.jumps() {
 		return turn(c.least, c.bits(), 0), turn(c.greatest, c.bits(), 0)
 	}
 	return turn(max(first, last), c.bits(), 0), turn(min(first, last), c.bits(), 1)

@@ -119,6 +119,9 @@ func (q *search) locateValue(ctx context.Context, term pathexpr.Coordinate) (pic
 			return err
 		})
 	}
+	if err := q.checkIsNoDate(ctx, term.From); err != nil {
+		return pick{}, err
+	}
 	l, err := q.lineFor(ctx, t)
 	switch {
 	case err != nil:
@@ -161,6 +164,9 @@ func (q *search) findEnd(ctx context.Context, text string) (*bound, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := q.checkIsNoDate(ctx, text); err != nil {
+		return nil, err
+	}
 	l, err := q.lineFor(ctx, t)
 	if err != nil {
 		return nil, err
@@ -173,6 +179,9 @@ func (q *search) findEnd(ctx context.Context, text string) (*bound, error) {
 
 // locateRange takes its ends in either order.
 func (q *search) locateRange(ctx context.Context, term pathexpr.Coordinate) (pick, error) {
+	if err := checkEndsAgree(term.From, term.To); err != nil && q.times != nil {
+		return pick{}, err
+	}
 	from, err := q.findEnd(ctx, term.From)
 	if err != nil {
 		return pick{}, err

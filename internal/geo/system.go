@@ -14,14 +14,20 @@ import (
 	"h5fuse/internal/cf"
 )
 
-// wgs84 is the code of latitude and longitude where a file states no other.
-const wgs84 = 4326
+const (
+	// wgs84 is the code of latitude and longitude where a file states no other.
+	wgs84 = 4326
+	// EPSG's codes in this range are all in degrees. So are some others, which only their WKT tells.
+	firstGeographic, lastGeographic = 4120, 4326
+)
 
 // System is a coordinate reference system.
 type System struct {
 	EPSG uint16
 	// IsGeographic is true of one in degrees, and false of a projection.
 	IsGeographic bool
+	// Unit, unless 0, is EPSG's code for that of the positions, where the file does not say which the system has.
+	Unit uint16
 }
 
 // mapping is what a grid mapping says. It is zero for an array without one.
@@ -29,6 +35,8 @@ type mapping struct {
 	System
 	// isShifted says that its degrees count from another pole or meridian than the Earth's.
 	isShifted bool
+	// isStated says that it names a system, and one that is not just WGS 84.
+	isStated bool
 	// lengthUnit is that of a projection, if the mapping states it.
 	lengthUnit lengthUnit
 }
@@ -44,9 +52,10 @@ const (
 )
 
 var (
-	metreText     = regexp.MustCompile(`(?i)^(?:m|met(?:er|re)s?)$`)
-	kilometreText = regexp.MustCompile(`(?i)^(?:km|kilomet(?:er|re)s?|1000 ?m(?:et(?:er|re)s?)?)$`)
-	footText      = regexp.MustCompile(`(?i)^(?:US[_ ]survey[_ ])?(?:ft|foot|feet)$|^0\.3048\d* met(?:er|re)$`)
+	metreText      = regexp.MustCompile(`(?i)^(?:m|met(?:er|re)s?)$`)
+	kilometreText  = regexp.MustCompile(`(?i)^(?:km|kilomet(?:er|re)s?|1000 ?m(?:et(?:er|re)s?)?)$`)
+	footText       = regexp.MustCompile(`(?i)^(?:US[_ ]survey[_ ])?(?:ft|foot|feet)$|^0\.3048\d* met(?:er|re)$`)
+	surveyFootText = regexp.MustCompile(`(?i)^US|^0\.3048006`)
 )
 
 func lengthUnitOf(text string) lengthUnit {
@@ -72,18 +81,37 @@ func (m *mapping) systemOf(east, north *axis) (system System, factor float64) {
 	case m.isShifted:
 	case areDegrees && m.IsGeographic:
 		return m.System, 1
-	case areDegrees:
-		return System{wgs84, true}, 1
+	case areDegrees && !m.isStated:
+		return System{EPSG: wgs84, IsGeographic: true}, 1
 	case !areOthers || lengthUnitOf(north.units) != unit:
 	case m.IsGeographic && (unit == unstated || strings.HasPrefix(east.units, "degree")):
 		return m.System, 1
 	case m.IsGeographic || unit == other:
-	case unit == unstated || unit == m.lengthUnit || m.lengthUnit == unstated && unit != kilometres:
+	case unit == unstated || unit == m.lengthUnit:
 		return m.System, 1
-	case unit == kilometres && (m.lengthUnit == metres || m.lengthUnit == unstated):
+	case m.lengthUnit == unstated:
+		return m.inUnit(unit, east.units)
+	case unit == kilometres && m.lengthUnit == metres:
 		return m.System, 1000
 	}
 	return System{}, 0
+}
+
+// inUnit overrides a system's unit, which a code alone does not tell.
+func (s System) inUnit(unit lengthUnit, spelt string) (_ System, factor float64) {
+	const metre, foot, surveyFoot = 9001, 9002, 9003
+	switch {
+	case unit != feet:
+		s.Unit = metre
+	case surveyFootText.MatchString(spelt):
+		s.Unit = surveyFoot
+	default:
+		s.Unit = foot
+	}
+	if unit == kilometres {
+		return s, 1000
+	}
+	return s, 1
 }
 
 // sharedMapping is nil if the members of a join differ in theirs, as tiles in two zones of UTM do.
@@ -135,8 +163,9 @@ var (
 	// wktCode is that of the whole system, which stands last and inside only the outermost brackets.
 	wktCode = regexp.MustCompile(`(?s)^\s*(PROJC|GEO[GD]C)R?S\[.*,\s*(?:AUTHORITY|ID)\["EPSG",\s*"?(\d+)"?\]\s*(?:,\s*REMARK\["[^"]*"\]\s*)?\]\s*$`)
 	// wktUnit finds the last unit, which in a projection is that of its axes.
-	wktUnit  = regexp.MustCompile(`(?s)^.*UNIT\["([^"]*)"`)
-	codeText = regexp.MustCompile(`(?i)^\[?"?(?:EPSG:+)?(\d+)"?\]?$`)
+	wktUnit   = regexp.MustCompile(`(?s)^.*UNIT\["([^"]*)"`)
+	wgs84Text = regexp.MustCompile(`(?i)^\s*GEO[GD]CR?S\["(?:GCS_)?WGS[ _]?(?:19)?84`)
+	codeText  = regexp.MustCompile(`(?i)^\[?"?(?:EPSG:+)?(\d+)"?\]?$`)
 )
 
 func readMapping(a attribute.Set) mapping {
@@ -144,15 +173,16 @@ func readMapping(a attribute.Set) mapping {
 	m := mapping{isShifted: strings.HasPrefix(name, "rotated_")}
 	wkt := cmp.Or(a.Text("crs_wkt"), a.Text("spatial_ref"))
 	if found := wktCode.FindStringSubmatch(wkt); found != nil {
-		m.System = System{parseCode(found[2]), found[1] != "PROJC"}
+		m.System = System{EPSG: parseCode(found[2]), IsGeographic: found[1] != "PROJC"}
 	}
 	for _, attribute := range []string{"epsg_code", "epsg", "EPSG_code", "EPSG"} {
 		if found := codeText.FindSubmatch(a.Values[attribute]); found != nil && m.EPSG == 0 {
 			m.EPSG = parseCode(string(found[1]))
-			m.IsGeographic = name == "latitude_longitude" || m.EPSG == wgs84
+			m.IsGeographic = name == "latitude_longitude" || name == "" && m.EPSG >= firstGeographic && m.EPSG <= lastGeographic || m.EPSG == wgs84
 		}
 	}
 	m.IsGeographic = m.IsGeographic && m.EPSG != 0
+	m.isStated = m.EPSG != 0 || wkt != "" && !wgs84Text.MatchString(wkt)
 	if found := wktUnit.FindStringSubmatch(wkt); found != nil {
 		m.lengthUnit = lengthUnitOf(found[1])
 	}

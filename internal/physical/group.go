@@ -10,8 +10,8 @@ import (
 	"h5fuse/internal/key"
 )
 
-// Group has the names of another, with Values in place of its numbers, and such groups in place of its groups.
-// It is a catalog.DerivedGroup.
+// Group has the names of another, with physical values in place of its numbers, and such groups in place of its
+// groups. It is a catalog.DerivedGroup.
 type Group struct {
 	catalog.Group
 	unpacker *Unpacker
@@ -56,7 +56,7 @@ func (g *Group) Derive(ctx context.Context, node catalog.Node) (catalog.Node, er
 		if t := node.ElementType(); node.Shape() == nil || !cf.HasPacking(t) || t.Enum {
 			return node, nil
 		}
-		values, err := g.unpacker.Values(ctx, node)
+		values, err := g.unpacker.exact(ctx, node)
 		if err != nil {
 			return nil, err
 		}

@@ -77,6 +77,9 @@ func (u *Unpacker) readMeaning(ctx context.Context, d *catalog.Dataset, stored *
 		}
 	}
 	m.packing, m.packingErr = cf.PackingOf(stated.Set, t, fill)
+	if m.packing != nil && (m.clock != nil || cf.IsDuration(units)) {
+		m.packing = m.packing.WithoutNotATime()
+	}
 	return m, nil
 }
 

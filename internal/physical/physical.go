@@ -106,7 +106,7 @@ func (p *parts) unpack() (*array.Array, error) {
 		return nil, err
 	}
 	for i := range common.conversions {
-		packings[i] = packings[i].WithoutNotATime().Then(float64(common.conversions[i].factor), float64(common.conversions[i].addend))
+		packings[i] = packings[i].Then(float64(common.conversions[i].factor), float64(common.conversions[i].addend))
 	}
 	isWide := func(packing *cf.Packing) bool { return packing.Type().Size == 8 }
 	anyIsWide := slices.ContainsFunc(packings, isWide)

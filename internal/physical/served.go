@@ -34,6 +34,26 @@ func (u *Unpacker) Served(ctx context.Context, a *array.Array) (*array.Array, er
 	})
 }
 
+// exact is Values, but for plain integers of 64 bits, which a float64 would round. Those stay integers if they
+// are times, or if no attribute masks any.
+func (u *Unpacker) exact(ctx context.Context, a *array.Array) (*array.Array, error) {
+	if a.IsMapped() {
+		return a, nil
+	}
+	isLong := func(part *array.Array) bool { return part.ElementType().Size == 8 }
+	return u.derive(ctx, a, "exact", func(p *parts) (*array.Array, error) {
+		switch {
+		case !p.arePlainIntegers() || !slices.ContainsFunc(p.arrays, isLong):
+			return p.unpack()
+		case p.meanings[0].clock != nil:
+			return p.recountTimes()
+		case slices.ContainsFunc(p.meanings, (*Meaning).IsPacked):
+			return p.unpack()
+		}
+		return u.Served(ctx, p.whole)
+	})
+}
+
 func (p *parts) arePlainIntegers() bool {
 	for i, part := range p.arrays {
 		if t := part.ElementType(); t.Class != dtype.Integer || !p.meanings[i].IsPlain(t) {

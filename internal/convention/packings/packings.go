@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/catalog"
@@ -26,8 +28,12 @@ var uncertain = []packing{
 	{"SCALE FACTOR", "OFFSET"}, {"SCALING_FACTOR", "OFFSET"}, {"SCALE", "OFFSET"}, // AMSR2, LSA SAF, PROBA-V
 	{"scaling_factor", "offset"}, // NeXus
 	{"conversion", "offset"},     // NWB
-	{"BSCALE", "BZERO"},          // FITS
+	{"Scale_Factor", "Add_Offset"},
+	{"BSCALE", "BZERO"}, // FITS
 }
+
+// vague names are a packing only where both stand together.
+var vague = []packing{{"Scale", "Offset"}, {"scale", "offset"}, {"gain", "offset"}}
 
 func restate(_ context.Context, _ *catalog.Dataset, meaning *convention.Meaning) error {
 	if meaning.Has("MissingValue") && !meaning.Has("missing_value") {
@@ -37,13 +43,13 @@ func restate(_ context.Context, _ *catalog.Dataset, meaning *convention.Meaning)
 	if meaning.Has("scale_factor") || meaning.Has("add_offset") {
 		return nil // a converter has restated the packing, and kept the old attributes
 	}
-	if hdfEOS.changes(meaning.Set) && !differs(meaning.Set, hdfEOS.offset, 0) {
+	if len(meaning.Numbers(hdfEOS.factor)) > 0 && hdfEOS.changes(meaning.Set) && !differs(meaning.Set, hdfEOS.offset, 0) {
 		meaning.Copy("scale_factor", meaning.Set, hdfEOS.factor)
 		meaning.Consumed = append(meaning.Consumed, hdfEOS.factor, hdfEOS.offset)
 		return nil
 	}
-	for _, p := range slices.Concat([]packing{hdfEOS}, uncertain) {
-		if p.changes(meaning.Set) {
+	for _, p := range slices.Concat([]packing{hdfEOS}, uncertain, vague) {
+		if p.changes(meaning.Set) && (meaning.Has(p.offset) || !slices.Contains(vague, p)) {
 			meaning.Foreign = p.spell(meaning.Set)
 			return nil
 		}
@@ -53,16 +59,27 @@ func restate(_ context.Context, _ *catalog.Dataset, meaning *convention.Meaning)
 
 // changes takes an offset for a packing's only beside its factor, since so plain a word has many other uses.
 func (p packing) changes(a attribute.Set) bool {
-	return len(a.Numbers(p.factor)) > 0 && (differs(a, p.factor, 1) || differs(a, p.offset, 0))
+	return len(numbersIn(a, p.factor)) > 0 && (differs(a, p.factor, 1) || differs(a, p.offset, 0))
 }
 
 func differs(a attribute.Set, name string, neutral float64) bool {
-	return slices.ContainsFunc(a.Numbers(name), func(n attribute.Number) bool { return n.Float != neutral })
+	return slices.ContainsFunc(numbersIn(a, name), func(n float64) bool { return n != neutral })
+}
+
+// numbersIn an attribute may be written as text.
+func numbersIn(a attribute.Set, name string) (numbers []float64) {
+	if n, err := strconv.ParseFloat(strings.TrimSpace(a.Text(name)), 64); err == nil {
+		return []float64{n}
+	}
+	for _, n := range a.Numbers(name) {
+		numbers = append(numbers, n.Float)
+	}
+	return numbers
 }
 
 func (p packing) spell(a attribute.Set) string {
 	text := fmt.Sprintf("%s = %s", p.factor, a.Values[p.factor])
-	if len(a.Numbers(p.offset)) > 0 {
+	if len(numbersIn(a, p.offset)) > 0 {
 		text += fmt.Sprintf(" and %s = %s", p.offset, a.Values[p.offset])
 	}
 	return text

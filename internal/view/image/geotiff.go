@@ -26,20 +26,27 @@ func geoFields(order binary.ByteOrder, grid *geo.Grid) []sharedField {
 	const (
 		pixelScaleTag, tiepointTag, keyDirectoryTag              = 33550, 33922, 34735
 		modelTypeKey, rasterTypeKey, geographicKey, projectedKey = 1024, 1025, 2048, 3072
+		linearUnitsKey                                           = 3076
 		projected, geographic, pixelIsArea                       = 1, 2, 1
 	)
 	model, systemKey := uint16(projected), uint16(projectedKey)
 	if grid.System.IsGeographic {
 		model, systemKey = geographic, geographicKey
 	}
+	keys := []uint16{
+		1, 1, 0, 0, // the version, and the number of keys
+		modelTypeKey, 0, 1, model,
+		rasterTypeKey, 0, 1, pixelIsArea,
+		systemKey, 0, 1, grid.System.EPSG,
+	}
+	if grid.System.Unit != 0 {
+		keys = append(keys, linearUnitsKey, 0, 1, grid.System.Unit)
+	}
+	keys[3] = uint16(len(keys)/4 - 1)
 	return []sharedField{
 		newSharedField(order, pixelScaleTag, tiffDouble, grid.CellWidth, grid.CellHeight, 0),
 		newSharedField(order, tiepointTag, tiffDouble, 0, 0, 0, grid.West, grid.North, 0),
-		newSharedField(order, keyDirectoryTag, tiffShort,
-			1, 1, 0, 3, // the version, and the number of keys
-			modelTypeKey, 0, 1, model,
-			rasterTypeKey, 0, 1, pixelIsArea,
-			systemKey, 0, 1, grid.System.EPSG),
+		newSharedField(order, keyDirectoryTag, tiffShort, keys...),
 	}
 }
 
