@@ -14,12 +14,14 @@ from pathlib import Path
 
 import h5py
 
-from . import budget, fairness, joins, live, memory, remote, rows, scale, selection, serial, speed, tables, training, views, waits
+from . import budget, fairness, joins, live, memory, peers, remote, rows, scale, selection, serial, speed, tables, training, views, waits
 from .settings import CORES, Settings
 from .workloads import WORKLOADS
 
 SECTIONS = {
     "speed": speed.run,
+    "noise": peers.run_noise,
+    "tensorstore": peers.run_tensorstore,
     "training": training.run,
     "rows": rows.run,
     "scale": scale.run,

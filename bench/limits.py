@@ -11,6 +11,7 @@ from .files import source
 from .mounting import mounted
 from .reading import seconds
 from .settings import CORES, Settings
+from .turns import warm_memory
 from .workloads import Workload
 
 
@@ -45,6 +46,7 @@ def fuse_seconds(settings: Settings, load: Workload) -> float | None:
         return None
     times = []
     for _ in range(settings.runs):
+        warm_memory()
         with mounted(settings.binary, source(load.unwritten), *load.flags) as mount:
             times.append(seconds(load.read, mount.path))
     return min(times)

@@ -15,6 +15,7 @@ from .limits import codec_seconds, fuse_seconds
 from .mounting import mounted
 from .reading import seconds
 from .settings import CACHE_MIB, CORES, Settings
+from .turns import in_turns
 from .workloads import WORKLOADS, Workload, zarr_whole
 
 
@@ -52,7 +53,7 @@ def time_h5fuse(binary: str, load: Workload) -> tuple[float, float]:
     path = prepared(load)
     if not load.read:
         return seconds(lambda: subprocess.run([binary, "cat", path, "data"], stdout=subprocess.DEVNULL, check=True)), 0
-    with mounted(binary, path, *load.flags) as mount:
+    with mounted(binary, path, *load.flags, cache_mib=load.cache_mib) as mount:
         return seconds(load.read, mount.path), mount.peak_mib()
 
 
@@ -66,8 +67,8 @@ def run(settings: Settings) -> None:
     for name in settings.workloads:
         load = WORKLOADS[name]
         check_bytes(settings.binary, load.file)
-        turns = [(time_peer(settings.binary, load), *time_h5fuse(settings.binary, load)) for _ in range(settings.runs)]
-        theirs, ours, peaks = zip(*turns)
+        turns = in_turns(settings.runs, functools.partial(time_peer, settings.binary, load), functools.partial(time_h5fuse, settings.binary, load))
+        theirs, ours, peaks = zip(*((peer, *own) for peer, own in turns), strict=True)
         ratios[name] = median(peer / own for peer, own in zip(theirs, ours))
         limits = [codec_seconds(load), fuse_seconds(settings, load)]
         ceiling = f"{median(theirs) / max(filter(None, limits)):.1f}×" if any(limits) else "–"

@@ -12,7 +12,7 @@ import numpy as np
 import zarr
 
 from .reading import list_all, scan, shell
-from .settings import CORES, MIB
+from .settings import CACHE_MIB, CORES, MIB
 
 
 def h5py_whole(file: h5py.File) -> None:
@@ -119,6 +119,7 @@ class Workload:
     needed: list[int] | None = None  # the chunks that are read, in row-major order; None is all
     flags: tuple[str, ...] = ()
     cold: bool = False  # the source starts outside the page cache
+    cache_mib: int = CACHE_MIB
 
 
 reread = shell("for i in 1 2 3 4 5 6 7 8; do dd if=data of=/dev/null bs=1M count=96 status=none; done")
@@ -133,6 +134,7 @@ WORKLOADS = {
     "eiger": Workload("eiger", h5py_whole, scan),
     "tiny": Workload("tiny", h5py_whole, scan, unwritten="unwritten-192"),
     "series": Workload("series", h5py_whole, scan),
+    "series-fits": Workload("series", h5py_whole, scan, cache_mib=1024),
     "contiguous": Workload("contiguous", h5py_whole, scan, needed=[]),
     "cat": Workload("shuffle", h5py_whole, shell("cat data")),
     "dd-4k": Workload("shuffle", h5py_whole, shell("dd if=data of=/dev/null bs=4k status=none")),
@@ -142,10 +144,13 @@ WORKLOADS = {
     "list": Workload("tree", h5py_list, list_all, unwritten=None, needed=[]),
     "small-files": Workload("tree", h5py_every, shell("find . -type f -exec cat {} +"), unwritten=None, needed=[]),
     "direct": Workload("shuffle", h5py_whole, scan, flags=DIRECT),
+    "direct-32k": Workload("shuffle", h5py_whole, shell("dd if=data of=/dev/null bs=32k status=none"), flags=DIRECT),
+    "direct-4k": Workload("shuffle", h5py_whole, shell("dd if=data of=/dev/null bs=4k status=none"), flags=DIRECT),
     "direct-eiger": Workload("eiger", h5py_whole, scan, flags=DIRECT),
     "direct-plain": Workload("contiguous", h5py_whole, scan, needed=[], flags=DIRECT),
     "cold": Workload("shuffle", h5py_whole, scan, cold=True),
     "no-mount": Workload("shuffle", h5py_whole, None, unwritten=None),
+    "no-mount-zstd": Workload("zstd", h5py_whole, None, unwritten=None),
     "samples": Workload("samples", h5py_samples, mount_samples, unwritten=None),
     "strings": Workload("strings", lambda file: file["data"][()], scan, unwritten=None, needed=[]),
     "attributes": Workload("attributes", h5py_attributes, mount_attributes, unwritten=None, needed=[]),

@@ -83,6 +83,12 @@ func (e *Engine) ElementBytes(object *hdf5.Object) int64 {
 // Blocks are bytes that are made from those of datasets, a block at a time.
 type Blocks = layout.Blocks
 
+// Shelf keeps the Blocks of one file from the time when they were rendered to be measured.
+type Shelf = layout.Shelf
+
+// NewShelf returns an empty one.
+func (e *Engine) NewShelf() *Shelf { return e.env.NewShelf() }
+
 // Compute returns a stream that caches blocks, and renders them on every core. It must be closed.
 func (e *Engine) Compute(ctx context.Context, blocks Blocks) (*Stream, error) {
 	return (&Dataset{engine: e, store: e.env.Computed(blocks), size: blocks.Start(blocks.Count)}).Stream(ctx)

@@ -39,11 +39,13 @@ type Part struct {
 	Member []string
 	// Version is the same for datasets that may share what they have found of other files.
 	Version [2]uint64
+	// Storage, unless nil, is that of the dataset, which is not virtual. It spares asking for it.
+	Storage *hdf5.Storage
 }
 
 // Open prepares a part of a dataset for reading. The result outlives ctx.
 func (e *Engine) Open(ctx context.Context, ref hdf5.Ref, object *hdf5.Object, part Part) (_ *Dataset, err error) {
-	d, c := &Dataset{engine: e}, &chooser{Engine: e, ref: ref, object: object, version: part.Version}
+	d, c := &Dataset{engine: e}, &chooser{Engine: e, ref: ref, object: object, version: part.Version, known: part.Storage}
 	if !slices.Equal(part.Ranges, geometry.Whole(object.Shape)) {
 		c.ranges = part.Ranges
 	}
@@ -72,6 +74,7 @@ type chooser struct {
 	above   []hdf5.Ref // the virtual datasets that led here
 	ranges  []Range    // nil for the whole dataset
 	version [2]uint64
+	known   *hdf5.Storage // or nil
 
 	stores, inlineBytes int64 // that count towards the footprint
 	composite           bool

@@ -43,6 +43,9 @@ func mappedFootprint(m *layout.Mapped) int64 { return storeFootprint * m.Mapping
 // storageOrMappings gives those mappings of a virtual dataset that the selection needs, and the
 // storage of any other. All slices share the mappings, and once those are made the storage is not needed.
 func (c *chooser) storageOrMappings(ctx context.Context, unit int64) (_ *hdf5.Storage, mapped *layout.Mapped, err error) {
+	if c.known != nil {
+		return c.known, nil, nil
+	}
 	key, isSource := virtualKey{c.ref, c.object.Count(), c.version}, len(c.above) > 0
 	if mapped, _ = c.virtuals.Loaded(key); mapped == nil || isSource {
 		storage, err := c.files.Storage(ctx, c.ref)

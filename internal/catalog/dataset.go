@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"iter"
+	"sync/atomic"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
@@ -22,6 +23,8 @@ type Dataset struct {
 	name   string
 	ref    hdf5.Ref
 	object hdf5.Object
+	// heldStorage is nil unless HoldChunks has set it.
+	heldStorage atomic.Pointer[hdf5.Storage]
 
 	// Meaning keeps what the conventions make of the attributes, so that a join has it without the file.
 	Meaning keep.Once[any]
@@ -148,6 +151,7 @@ func (d *Dataset) Fill(ctx context.Context) ([]byte, error) {
 // Open implements array.Source.
 func (d *Dataset) Open(ctx context.Context, part mapper.Part) (*mapper.Dataset, error) {
 	part.Version = d.group.top().key
+	part.Storage = d.heldStorage.Load()
 	return d.group.catalog.engine.Open(ctx, d.ref, &d.object, part)
 }
 

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"h5fuse/internal/hdf5"
 	"h5fuse/mapper"
@@ -10,7 +11,27 @@ import (
 
 // Storage is shared, and must not be changed.
 func (d *Dataset) Storage(ctx context.Context) (*hdf5.Storage, error) {
+	if held := d.heldStorage.Load(); held != nil {
+		return held, nil
+	}
 	return d.group.catalog.files.Storage(ctx, d.ref)
+}
+
+// ExpectStorage gets that of many datasets of one local file in few calls. A server is asked side by side instead.
+func ExpectStorage(ctx context.Context, datasets []*Dataset) {
+	if len(datasets) < 2 || datasets[0].ref.File.Info().Remote || datasets[0].ref.File.Info().Writer != nil {
+		return
+	}
+	first := datasets[0]
+	var addrs []uint64
+	for _, d := range datasets {
+		if d.ref.File == first.ref.File {
+			addrs = append(addrs, d.ref.Addr)
+		}
+	}
+	for batch := range slices.Chunk(addrs, PageNames) {
+		first.group.catalog.files.ExpectStorage(ctx, first.ref.File, batch)
+	}
 }
 
 // SizedStorage also counts the bytes that the dataset takes in its file.
@@ -38,7 +59,7 @@ func SizedStorages(ctx context.Context, datasets []*Dataset) map[*Dataset]hdf5.S
 		return nil
 	}
 	first := together[0]
-	batch, _ := first.group.catalog.files.BatchStorage(ctx, first.ref.File, addrs)
+	batch, _ := first.group.catalog.files.BatchStorage(ctx, first.ref.File, addrs, true)
 	found := map[*Dataset]hdf5.SizedStorage{}
 	for _, d := range together {
 		if storage, ok := batch[d.ref.Addr]; ok {
@@ -58,19 +79,14 @@ func (d *Dataset) Placements(ctx context.Context, storage *hdf5.Storage) iter.Se
 	return d.group.catalog.engine.Placements(ctx, d.ref, &d.object, storage)
 }
 
-// LocateAhead finds out where the chunks of a small dataset lie, so that reading it will need no helper. An
-// error is left for a reader to meet.
-func (d *Dataset) LocateAhead(ctx context.Context) {
-	const smallBytes = 4 << 20
-	if d.object.Offset > 0 || d.object.Count() > smallBytes/int64(d.object.Types.Stored.Size) {
+// HoldChunks has a small dataset remember where its chunks lie, so that reading it will need no helper however
+// long that is put off. An error is left for a reader to meet.
+func (d *Dataset) HoldChunks(ctx context.Context) {
+	if info := d.ref.File.Info(); d.object.Offset > 0 || info.Remote || info.Writer != nil {
 		return
 	}
-	storage, err := d.Storage(ctx)
-	if err != nil || storage.Layout != hdf5.Chunked {
-		return
-	}
-	for range d.Placements(ctx, storage) {
-		break // the first brings a page of them
+	if storage, err := d.Storage(ctx); err == nil && storage.Located != nil {
+		d.heldStorage.Store(storage)
 	}
 }
 

@@ -30,8 +30,8 @@ type Metadata interface {
 	Storage(ctx context.Context, dataset Ref) (*Storage, error)
 	// StoredSize is the space that a dataset's own storage takes in the file.
 	StoredSize(ctx context.Context, dataset Ref) (int64, error)
-	// BatchStorage is Storage and StoredSize for as many of the datasets as is quick and works, by their addresses.
-	BatchStorage(ctx context.Context, file source.File, addrs []uint64) (map[uint64]SizedStorage, error)
+	// BatchStorage is Storage, and if asked StoredSize, for as many of the datasets as is quick and works, by their addresses.
+	BatchStorage(ctx context.Context, file source.File, addrs []uint64, withSizes bool) (map[uint64]SizedStorage, error)
 	// Naming finds the names of other files in a batch of objects. It fails if any cannot be read.
 	Naming(ctx context.Context, file source.File, addrs []uint64) (Naming, error)
 	// Locate says where count chunks lie, from the one numbered first on.

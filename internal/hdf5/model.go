@@ -96,7 +96,9 @@ type Storage struct {
 	FillJSON  []byte // empty unless the writer chose a fill value
 	Segments  []Segment
 	Mappings  []Mapping
-	Heap      *Heap // nil unless the elements can be read by it
+	// Located has all the chunks, if they are few and their file is local and not being written.
+	Located []Chunk
+	Heap    *Heap // nil unless the elements can be read by it
 }
 
 // SizedStorage is a Storage with the space that it takes in the file.
@@ -110,7 +112,7 @@ func (s *Storage) ZeroFill() bool { return len(s.Fill) == 0 || slices.Max(s.Fill
 
 // Footprint is about the memory that the description holds.
 func (s *Storage) Footprint() int64 {
-	bytes := 512 + len(s.Compact) + len(s.Fill) + len(s.FillJSON) + 128*len(s.Segments)
+	bytes := 512 + len(s.Compact) + len(s.Fill) + len(s.FillJSON) + 128*len(s.Segments) + 32*len(s.Located)
 	for _, m := range s.Mappings {
 		bytes += 400 + len(m.File) + len(m.Path) + 96*(len(m.Virtual.Boxes)+len(m.Source.Boxes))
 	}

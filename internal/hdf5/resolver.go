@@ -91,6 +91,15 @@ func (r *Resolver) Storage(ctx context.Context, dataset Ref) (*Storage, error) {
 	return r.storage.Get(ctx, revisionOf(dataset), func(ctx context.Context) (*Storage, error) { return r.Metadata.Storage(ctx, dataset) })
 }
 
+// ExpectStorage gets that of many datasets of a file in one call. Whatever that lacks is left for Storage.
+func (r *Resolver) ExpectStorage(ctx context.Context, file source.File, addrs []uint64) {
+	addrs = slices.DeleteFunc(slices.Clone(addrs), func(addr uint64) bool { return r.storage.Expects(revisionOf(Ref{file, addr})) })
+	batch, _ := r.BatchStorage(ctx, file, addrs, false)
+	for addr, found := range batch {
+		_, _ = r.storage.Get(ctx, revisionOf(Ref{file, addr}), func(context.Context) (*Storage, error) { return found.Storage, nil }) // it only adds
+	}
+}
+
 // Place is an object, with a path of hard links from its file's root.
 type Place struct {
 	Ref

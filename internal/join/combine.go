@@ -14,8 +14,8 @@ import (
 const (
 	// reservingMembers make a join too large for the budget of metadata, so that it takes room from the cache.
 	reservingMembers = 256
-	// reservedBytes is what a member takes with its file, its coordinates and the collector's headroom.
-	reservedBytes = 5 << 10
+	// reservedBytes is what a member takes with its file, its coordinates, its chunks' addresses and the collector's headroom.
+	reservedBytes = 6 << 10
 )
 
 // join puts together members that have all been surveyed.

@@ -14,10 +14,6 @@ import (
 // loadedBytes of a member's coordinates are read while its file is open, and kept with the join.
 const loadedBytes = 2 << 10
 
-// locatedMembers have their chunks located while their files are open. The addresses of more would be evicted
-// before they are read.
-const locatedMembers = 1500
-
 // surveyor looks at the members of one join. Until it has its reference, it must be given them one by one and
 // in order. From then on it is safe for concurrent use.
 type surveyor struct {
@@ -38,8 +34,6 @@ type surveyor struct {
 	isSettled atomic.Bool
 	// differs is set once the values that plan.compares have been found to differ in any member.
 	differs atomic.Bool
-	// surveyed counts the arrays that have rows.
-	surveyed atomic.Int64
 }
 
 // variable is one member's array, with all that the join needs of it later.
@@ -138,9 +132,7 @@ func (s *surveyor) keepForLater(ctx context.Context, v *variable, axes []array.A
 			return err
 		}
 	}
-	if !v.array.Origin().Remote && s.surveyed.Add(1) <= locatedMembers {
-		catalog.FirstDataset(v.array).LocateAhead(ctx)
-	}
+	catalog.FirstDataset(v.array).HoldChunks(ctx)
 	if s.plan.axis == noAxis {
 		return nil
 	}

@@ -31,6 +31,7 @@ func (t Tabulator) OfGroup(ctx context.Context, group catalog.Group, rows pathex
 	if len(datasets) == 0 {
 		return nil, fault.Absent("the group has no dataset of one axis to be a column")
 	}
+	expectReading(ctx, datasets)
 	misaligned := checkAligned(datasets)
 	keepFinishedRows(datasets)
 	if isPhysical {
@@ -94,6 +95,17 @@ func (t Tabulator) columnDatasets(ctx context.Context, group catalog.Group, isPh
 		return nil, err
 	}
 	return datasets, nil
+}
+
+// expectReading spares each chunked column a call of its own.
+func expectReading(ctx context.Context, columns []namedArray) {
+	var datasets []*catalog.Dataset
+	for _, column := range columns {
+		if d := catalog.AsDataset(column.Array); d != nil && d.Object().Offset == 0 {
+			datasets = append(datasets, d)
+		}
+	}
+	catalog.ExpectStorage(ctx, datasets)
 }
 
 // asColumn returns nil for a node that is none.

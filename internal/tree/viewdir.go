@@ -46,10 +46,13 @@ func (d *viewDir) List(ctx context.Context) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	page := func(_ context.Context, page int) ([]Entry, error) {
+	page := func(ctx context.Context, page int) ([]Entry, error) {
 		var entries []Entry
 		for i := page * catalog.PageNames; i < min(listing.Count, (page+1)*catalog.PageNames); i++ {
-			entry := listing.Entry(i)
+			entry, err := listing.Entry(ctx, i)
+			if err != nil {
+				return nil, err
+			}
 			entries = append(entries, Entry{entry.Name, d.nodeOf(entry)})
 		}
 		return entries, nil

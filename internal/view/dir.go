@@ -34,5 +34,5 @@ type Entry struct {
 // Listing makes each entry when it is asked for.
 type Listing struct {
 	Count int
-	Entry func(i int) Entry
+	Entry func(ctx context.Context, i int) (Entry, error)
 }

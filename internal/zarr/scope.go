@@ -22,6 +22,24 @@ type Member struct {
 	Attributes attribute.Set
 }
 
+// Naming has those of a dataset's attributes that a Scope goes by.
+func Naming(all attribute.Set) attribute.Set {
+	var kept attribute.Set
+	for _, name := range []string{"CLASS", "NAME", "_Netcdf4Dimid", "_Netcdf4Coordinates"} {
+		if !all.Has(name) {
+			continue
+		}
+		if kept.Values == nil {
+			kept.Values = map[string]json.RawMessage{}
+		}
+		kept.Values[name] = all.Values[name]
+	}
+	return kept
+}
+
+// MayBeRenamed is true of a name that ArrayName may change.
+func MayBeRenamed(stored string) bool { return strings.HasPrefix(stored, nonCoordinate) }
+
 // Scope names one group's arrays as netCDF shows them, and their axes as xarray needs: every axis has a
 // name, and every name one length.
 type Scope struct {

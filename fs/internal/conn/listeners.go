@@ -17,6 +17,8 @@ const (
 	unattendedFor = time.Millisecond
 	// awakeFor is about what it costs to sleep and be woken, and as long as a tool takes to send its next request.
 	awakeFor = 50 * time.Microsecond
+	// A read of up to briefReadBytes is mostly copied from the cache in less time than that.
+	briefReadBytes = 64 << 10
 )
 
 func (c *Conn) addListener() {
@@ -24,7 +26,7 @@ func (c *Conn) addListener() {
 	c.tasks.Go(func(context.Context) { c.listen() })
 }
 
-// listen handles requests itself, which spares each a handover. During a read, another listens. Other
+// listen handles requests itself, which spares each a handover. During a large read, another listens. Other
 // requests are mostly briefer than waking a thread, so a tool that sends one after another is served by one
 // listener, which does not sleep in between.
 func (c *Conn) listen() {
@@ -43,7 +45,7 @@ func (c *Conn) listen() {
 			c.handle(header, in[:n])
 			continue
 		}
-		brief, most := header.Opcode != opRead, forReads
+		brief, most := header.Opcode != opRead || as[fuse.ReadIn](in).Size <= briefReadBytes, forReads
 		if brief {
 			most = 1
 		}

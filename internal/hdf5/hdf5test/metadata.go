@@ -93,7 +93,7 @@ func (f *File) Storage(ctx context.Context, dataset hdf5.Ref) (*hdf5.Storage, er
 }
 
 // BatchStorage implements hdf5.Metadata.
-func (f *File) BatchStorage(ctx context.Context, _ source.File, addrs []uint64) (map[uint64]hdf5.SizedStorage, error) {
+func (f *File) BatchStorage(ctx context.Context, _ source.File, addrs []uint64, _ bool) (map[uint64]hdf5.SizedStorage, error) {
 	batch := map[uint64]hdf5.SizedStorage{}
 	for _, addr := range addrs {
 		batch[addr] = hdf5.SizedStorage{Storage: &f.objects[addr].storage, Bytes: f.objects[addr].storedSize()}

@@ -27,6 +27,19 @@ func (d *openDataset) locate(first, count int64) []hdf5.Chunk {
 	return chunks
 }
 
+// locateIfFew spares the reader of a small dataset a second call, which would cost more than this does.
+func (d *openDataset) locateIfFew(s *hdf5.Storage) []hdf5.Chunk {
+	const few = 16
+	if source := d.file.source; s.Layout != hdf5.Chunked || source.grows || source.file == nil {
+		return nil
+	}
+	count := hdf5.ChunkCount(d.shape, d.chunk)
+	if count > few {
+		return nil
+	}
+	return d.locate(0, count)
+}
+
 // locateAt uses H5Dread_chunk, since the calls made for this purpose are slow, miss the user block
 // or report wrong coordinates (see docs/design.md).
 func (d *openDataset) locateAt(corner []int64) (hdf5.Chunk, error) {

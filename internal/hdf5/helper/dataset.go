@@ -75,7 +75,7 @@ func (d *openDataset) close() {
 const batchStorageBytes = 1 << 20
 
 // batchStorage leaves out a dataset that fails, for a request of its own to explain.
-func (f *openFile) batchStorage(addrs []uint64) map[uint64]hdf5.SizedStorage {
+func (f *openFile) batchStorage(addrs []uint64, withSizes bool) map[uint64]hdf5.SizedStorage {
 	batch, bytes := map[uint64]hdf5.SizedStorage{}, int64(0)
 	for i := 0; i < len(addrs) && bytes < batchStorageBytes; i++ {
 		state.progress.Steps.Add(1)
@@ -83,7 +83,11 @@ func (f *openFile) batchStorage(addrs []uint64) map[uint64]hdf5.SizedStorage {
 		_ = attempt(func() {
 			d := state.handles.object(f.source.id, addrs[i]).dataset()
 			storage := d.storage()
-			batch[addrs[i]] = hdf5.SizedStorage{Storage: storage, Bytes: int64(C.H5Dget_storage_size(d.id))}
+			sized := hdf5.SizedStorage{Storage: storage}
+			if withSizes {
+				sized.Bytes = int64(C.H5Dget_storage_size(d.id))
+			}
+			batch[addrs[i]] = sized
 			bytes += storage.Footprint()
 		})
 	}
@@ -111,6 +115,7 @@ func (d *openDataset) storage() *hdf5.Storage {
 		s.Fill = d.renderedFill()
 	}
 	s.Heap = d.heap(s)
+	s.Located = d.locateIfFew(s)
 	return s
 }
 

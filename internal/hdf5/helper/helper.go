@@ -135,7 +135,7 @@ func serve(req *wire.Request, answer *wire.Reply) (payload []byte) {
 		answer.Naming = file.naming(req.Addrs)
 		return nil
 	case wire.BatchStorage:
-		answer.Storages = file.batchStorage(req.Addrs)
+		answer.Storages = file.batchStorage(req.Addrs, req.WithSizes)
 		return nil
 	}
 	object := state.handles.object(req.File, req.Addr)

@@ -131,8 +131,8 @@ func (p *Pool) StoredSize(ctx context.Context, dataset hdf5.Ref) (int64, error) 
 }
 
 // BatchStorage implements hdf5.Metadata.
-func (p *Pool) BatchStorage(ctx context.Context, file source.File, addrs []uint64) (map[uint64]hdf5.SizedStorage, error) {
-	reply, err := p.askAboutBatch(ctx, file, wire.Request{Op: wire.BatchStorage, Addrs: addrs})
+func (p *Pool) BatchStorage(ctx context.Context, file source.File, addrs []uint64, withSizes bool) (map[uint64]hdf5.SizedStorage, error) {
+	reply, err := p.askAboutBatch(ctx, file, wire.Request{Op: wire.BatchStorage, Addrs: addrs, WithSizes: withSizes})
 	return reply.Storages, err
 }
 

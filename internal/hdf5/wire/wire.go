@@ -60,6 +60,7 @@ type Request struct {
 	First, Count int64
 	Format       hdf5.Format
 	Query        hdf5.AttributeQuery
+	WithSizes    bool // of a BatchStorage
 	// Shape, unless nil, stands in for that of a dataset which may have grown since.
 	Shape []int64
 	// The dataset whose type Convert converts to.

@@ -46,8 +46,8 @@ func (f *file) bound(ctx context.Context) (size int64, exact bool, _ error) {
 
 // measureFirstRows returns how many whole rows the first blocks hold, and their size.
 func (r *renderer) measureFirstRows(ctx context.Context) (rows, size int64, _ error) {
-	x := newIndex()
-	q := r.newQueue(ctx, false, x.add)
+	x := r.newIndex()
+	q := r.newQueue(ctx, func(int64, []byte) {}, x.add)
 	rows = r.Rows
 	queued := 0
 	err := r.eachBlock(ctx, func(b block) error {

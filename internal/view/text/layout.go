@@ -15,6 +15,10 @@ const (
 	cellsBytes = int64(unsafe.Sizeof(table.Cells{}))
 	// pieceBytes of a long value make a block.
 	pieceBytes = table.BlockBytes / 2
+	// Reading from a dataset costs about as much as rendering ten of its numbers. So the block of a wide table
+	// has up to wideBlockRows, as long as that stays within wideBlockBytes.
+	wideBlockRows  = 128
+	wideBlockBytes = 3 << 20
 )
 
 // dialect is a way to write a table as lines.
@@ -39,6 +43,8 @@ type layout struct {
 	dialect
 	extents      []table.Extent
 	rowsPerBlock int64
+	// maxBlockBytes is the most that whole rows may cost.
+	maxBlockBytes int64
 	// The cost of a row is typicalRowBytes on average, and mostRowBytes at worst.
 	typicalRowBytes, mostRowBytes int64
 }
@@ -56,7 +62,13 @@ func newLayout(ctx context.Context, reader *table.Reader, t *table.Table, d dial
 		l.mostRowBytes += max(x.Most, numberBytes)
 		widest = max(widest, x.Stride)
 	}
-	l.rowsPerBlock = table.RowsPerBlock(max(l.typicalRowBytes, widest), table.BlockBytes)
+	rowBytes := max(l.typicalRowBytes, widest)
+	l.rowsPerBlock = table.RowsPerBlock(rowBytes, table.BlockBytes)
+	l.maxBlockBytes = table.MaxBlockBytes
+	if isWide := int64(len(t.Columns))*numberBytes*wideBlockRows > table.BlockBytes; isWide && widest*wideBlockRows <= table.MaxBlockBytes {
+		l.rowsPerBlock = min(wideBlockRows, table.RowsPerBlock(rowBytes, wideBlockBytes))
+		l.maxBlockBytes = wideBlockBytes
+	}
 	return l, nil
 }
 
@@ -85,7 +97,7 @@ type longValue struct {
 
 // eachBlock cuts the file into blocks of bounded cost, and passes them on in order.
 func (r *renderer) eachBlock(ctx context.Context, use func(block) error) error {
-	rows := table.Splitter{Step: r.rowsPerBlock, Limit: table.MaxBlockBytes}
+	rows := table.Splitter{Step: r.rowsPerBlock, Limit: r.maxBlockBytes}
 	rows.Cost = func(first, count int64) (int64, error) {
 		if most := count * r.mostRowBytes; most <= rows.Limit { // which spares reading the lengths
 			return most, nil

@@ -15,27 +15,30 @@ type queue struct {
 	renderer *renderer
 	ctx      context.Context
 	cancel   context.CancelFunc
-	// keepsText is false where only sizes are wanted. A block that waits for its turn then holds no memory.
-	keepsText bool
-	use       func(*rendering) error
+	// takeText, unless nil, is lent each text as soon as it is there. A block that waits for its turn then
+	// holds no memory, and use gets only its size.
+	takeText func(number int64, text []byte)
+	use      func(*rendering) error
 
 	workers task.Fan
 	pending []*rendering
 	bytes   int64
+	added   int64
 }
 
 // rendering is a block on its way through a queue.
 type rendering struct {
 	block
-	done chan struct{}
-	size int64
-	text *[]byte
-	err  error
+	number int64
+	done   chan struct{}
+	size   int64
+	text   *[]byte
+	err    error
 }
 
-func (r *renderer) newQueue(ctx context.Context, keepsText bool, use func(*rendering) error) *queue {
+func (r *renderer) newQueue(ctx context.Context, takeText func(number int64, text []byte), use func(*rendering) error) *queue {
 	ctx, cancel := context.WithCancel(ctx)
-	return &queue{renderer: r, ctx: ctx, cancel: cancel, keepsText: keepsText, use: use}
+	return &queue{renderer: r, ctx: ctx, cancel: cancel, takeText: takeText, use: use}
 }
 
 func (q *queue) add(b block) error {
@@ -45,7 +48,8 @@ func (q *queue) add(b block) error {
 			return err
 		}
 	}
-	next := &rendering{block: b, done: make(chan struct{})}
+	next := &rendering{block: b, number: q.added, done: make(chan struct{})}
+	q.added++
 	q.pending = append(q.pending, next)
 	q.bytes += workingBytes
 	q.workers.Go(func() error {
@@ -74,7 +78,8 @@ func (q *queue) render(next *rendering) error {
 	}
 	*buffer = text
 	next.size = int64(len(text))
-	if !q.keepsText {
+	if q.takeText != nil {
+		q.takeText(next.number, text)
 		buffers.Put(buffer)
 		return nil
 	}

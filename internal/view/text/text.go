@@ -17,7 +17,7 @@ import (
 const maxQueuedBytes = 16 << 20
 
 // file is a table as text. Only rendering tells where its lines lie, so the first to open it renders
-// it all, and keeps where each block starts.
+// it all. That keeps where each block starts, and as many of the blocks as a shelf takes.
 type file struct {
 	engine *mapper.Engine
 	load   func(context.Context) (*table.Table, dialect, error)
@@ -64,7 +64,7 @@ func (f *file) stream(ctx context.Context, out io.Writer) error {
 	if _, err := out.Write(r.header); err != nil {
 		return err
 	}
-	q := r.newQueue(ctx, true, func(done *rendering) error {
+	q := r.newQueue(ctx, nil, func(done *rendering) error {
 		_, err := out.Write(*done.text)
 		return err
 	})
@@ -77,9 +77,12 @@ type index struct {
 	firstRows []int64 // and then the number of rows
 	parts     map[int64]*rowPart
 	maxCost   int64
+	shelf     *mapper.Shelf
 }
 
-func newIndex() *index { return &index{starts: []int64{0}, parts: map[int64]*rowPart{}} }
+func (r *renderer) newIndex() *index {
+	return &index{starts: []int64{0}, parts: map[int64]*rowPart{}, shelf: r.engine.NewShelf()}
+}
 
 func (x *index) count() int64            { return int64(len(x.starts) - 1) }
 func (x *index) start(block int64) int64 { return x.starts[block] }
@@ -108,8 +111,8 @@ func (f *file) measure(ctx context.Context) (*index, error) {
 		return nil, err
 	}
 	defer r.Close()
-	x := newIndex()
-	q := r.newQueue(ctx, false, x.add)
+	x := r.newIndex()
+	q := r.newQueue(ctx, x.shelf.Offer, x.add)
 	if err := q.finish(r.eachBlock(ctx, q.add)); err != nil {
 		return nil, err
 	}
@@ -143,6 +146,7 @@ func (f *file) open(ctx context.Context) (content.Content, error) {
 		WorkingBytes: r.workingBytes(x.maxCost),
 		Dear:         true,
 		Render:       render,
+		Shelf:        x.shelf,
 	})
 	if err != nil {
 		return nil, errors.Join(err, r.Close())

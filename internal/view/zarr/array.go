@@ -2,6 +2,7 @@ package zarr
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 	"strconv"
 	"strings"
@@ -23,17 +24,19 @@ type arrayDir struct {
 	readers *readers
 	at      place
 	latest  *layout
+	// dimensions gives the names of the axes, which may take a pass through the whole group.
+	dimensions func(context.Context) (json.RawMessage, error)
 }
 
 func (d *arrayDir) Version() key.Key { return d.latest.key }
 func (d *arrayDir) Volatile() bool   { return false }
 
-func (d *arrayDir) Lookup(_ context.Context, name string) (view.Entry, error) {
+func (d *arrayDir) Lookup(ctx context.Context, name string) (view.Entry, error) {
 	switch name {
 	case ".zarray":
 		return d.metadataEntry(), nil
 	case ".zattrs":
-		return textEntry(name, d.latest.attributes), nil
+		return d.attributesEntry(ctx)
 	}
 	served, err := d.readers.served(d.at, d.latest)
 	if err != nil {
@@ -49,19 +52,31 @@ func (d *arrayDir) Lookup(_ context.Context, name string) (view.Entry, error) {
 	return view.Entry{}, fault.ErrAbsent
 }
 
-func (d *arrayDir) List(context.Context) (view.Listing, error) {
+func (d *arrayDir) List(ctx context.Context) (view.Listing, error) {
+	attributes, err := d.attributesEntry(ctx)
+	if err != nil {
+		return view.Listing{}, err
+	}
 	l := d.latest
 	d.readers.noteListing(d.at, l)
-	files := []view.Entry{d.metadataEntry(), textEntry(".zattrs", l.attributes)}
-	entry := func(i int) view.Entry {
+	files := []view.Entry{d.metadataEntry(), attributes}
+	entry := func(_ context.Context, i int) (view.Entry, error) {
 		if i < len(files) {
-			return files[i]
+			return files[i], nil
 		}
 		corner := make([]int64, len(l.shape))
 		hdf5.ChunkCorner(corner, l.shape, l.chunk, int64(i-len(files)))
-		return d.chunkEntry(l, corner)
+		return d.chunkEntry(l, corner), nil
 	}
 	return view.Listing{Count: len(files) + int(min(maxListedChunks, hdf5.ChunkCount(l.shape, l.chunk))), Entry: entry}, nil
+}
+
+func (d *arrayDir) attributesEntry(ctx context.Context) (view.Entry, error) {
+	dimensions, err := d.dimensions(ctx)
+	if err != nil {
+		return view.Entry{}, err
+	}
+	return textEntry(".zattrs", d.latest.attributesWith(dimensions)), nil
 }
 
 func (d *arrayDir) metadataEntry() view.Entry {

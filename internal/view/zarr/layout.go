@@ -1,15 +1,18 @@
 package zarr
 
 import (
+	"context"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
+	"fmt"
+	"maps"
 	"math"
 	"slices"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/cf"
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5"
 	"h5fuse/internal/key"
 	"h5fuse/internal/zarr"
@@ -24,6 +27,8 @@ const (
 	smallChunkBytes = 64 << 10
 	// stringBytes is what a variable-length string is reckoned as.
 	stringBytes = 64
+	// attributeBytes is what keeping one takes, beside its text.
+	attributeBytes = 64
 )
 
 // layout is an array as a store has it.
@@ -32,8 +37,10 @@ type layout struct {
 	shape, chunk []int64
 	zarray       *zarr.Array
 	fill         []byte
-	// These are the texts of .zarray and .zattrs.
-	metadata, attributes []byte
+	// metadata is the text of .zarray.
+	metadata []byte
+	// attributes lack the names of the dimensions.
+	attributes zarr.Attributes
 	// encoding is the same for layouts whose chunks a reader decodes in the same way.
 	encoding key.Key
 	// key is the same for layouts with the same chunks.
@@ -44,22 +51,29 @@ type layout struct {
 }
 
 func (l *layout) footprint() int64 {
-	return int64(len(l.metadata)+len(l.attributes)) + 2*l.array.Footprint()
+	bytes := int64(len(l.metadata)) + 2*l.array.Footprint()
+	for name, value := range l.attributes {
+		bytes += int64(len(name) + len(value) + attributeBytes)
+	}
+	return bytes
 }
 
-// newLayout says why Zarr cannot have a variable, if so.
-func newLayout(v *variable, scope *zarr.Scope, growth groupGrowth) (*layout, error) {
-	if v.array.Shape() == nil {
-		return nil, array.ErrNull
+// attributesWith is the text of .zattrs.
+func (l *layout) attributesWith(dimensions json.RawMessage) []byte {
+	all := maps.Clone(l.attributes)
+	all["_ARRAY_DIMENSIONS"] = dimensions
+	return all.Encode()
+}
+
+// newLayout takes a variable that fits Zarr.
+func newLayout(ctx context.Context, v *variable, growth groupGrowth) (*layout, error) {
+	if err := v.readStorage(ctx); err != nil {
+		return nil, fmt.Errorf("%s: %w", v.name, fault.Required(err))
 	}
 	t := ChunkType(v.array.ElementType())
 	elementBytes := int64(t.Size)
-	element, _ := t.Element()
-	switch {
-	case t.Class == dtype.VarString:
+	if t.Class == dtype.VarString {
 		elementBytes = stringBytes
-	case !t.Flat() || element != t && element.Structured():
-		return nil, errors.New("Zarr has no type for sequences, references, or compounds that hold those or lie in arrays") //nolint:staticcheck // a proper name
 	}
 	l := &layout{array: v.array, shape: v.shape, fill: v.fill, growth: growth}
 	l.isComposite = v.storage.Layout == hdf5.Virtual || v.storage.Layout == hdf5.External
@@ -69,7 +83,7 @@ func newLayout(v *variable, scope *zarr.Scope, growth groupGrowth) (*layout, err
 	} else if l.fill == nil && cf.IsNetCDF(v.attributes) {
 		l.fill = cf.DefaultFill(t)
 	}
-	if err := l.encodeMetadata(v, t, scope); err != nil {
+	if err := l.encodeMetadata(v, t); err != nil {
 		return nil, err
 	}
 	l.encoding = key.Key{}.With(v.attributes.Text("units")).With(string(l.zarray.Dtype)).With(string(l.zarray.FillValue)).WithNumbers(l.zarray.Chunks...)
@@ -88,7 +102,7 @@ func notANumber(size int) []byte {
 	return binary.LittleEndian.AppendUint64(nil, math.Float64bits(math.NaN()))
 }
 
-func (l *layout) encodeMetadata(v *variable, t *dtype.Type, scope *zarr.Scope) (err error) {
+func (l *layout) encodeMetadata(v *variable, t *dtype.Type) (err error) {
 	l.zarray, err = zarr.NewArray(l.shape, l.chunk, t)
 	if err != nil {
 		return err
@@ -103,8 +117,7 @@ func (l *layout) encodeMetadata(v *variable, t *dtype.Type, scope *zarr.Scope) (
 	case t.Class == dtype.VarString:
 		l.zarray.Filters = []zarr.Codec{{ID: "vlen-utf8"}}
 	}
-	shown["_ARRAY_DIMENSIONS"] = scope.Dimensions(l.zarray.Shape, array.NamesOf(v.axes), v.attributes)
-	l.attributes = shown.Encode()
+	l.attributes = shown
 	l.metadata, err = json.Marshal(l.zarray)
 	return err
 }

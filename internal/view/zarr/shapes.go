@@ -22,48 +22,53 @@ func (v *variable) dimensionOf(axis array.Axis) dimension {
 // measurer gives the length of the dimension for which a dataset stands.
 type measurer func(context.Context, *catalog.Dataset) (int64, error)
 
-// settleShapes gives each variable the lengths of its unlimited dimensions, as netCDF does. While a writer is
-// still adding to a variable, its dimension ends where that variable does.
-func settleShapes(ctx context.Context, measure measurer, variables []*variable) error {
-	unlimited, err := unlimitedLengths(ctx, measure, variables)
-	if err != nil {
-		return err
-	}
-	finished := finishedLengths(variables)
-	for _, v := range variables {
-		for _, axis := range v.axes {
-			length := axis.Indexes.Count
-			if axis.Scale != nil {
-				length = max(length, unlimited[v.dimensionOf(axis)])
-			}
-			if shortest, known := finished[axis.Dimension]; known {
-				length = min(length, shortest)
-			}
-			v.shape = append(v.shape, length)
-		}
-	}
-	return nil
+// lengths are those of the dimensions of the variables that have been seen.
+type lengths struct {
+	measure measurer
+	// unlimited has 0 for a dimension that is fixed.
+	unlimited map[dimension]int64
+	// finished go by name, since an axis that a join has added has no path.
+	finished map[string]int64
 }
 
-// unlimitedLengths has 0 for a dimension that is fixed. The axis of a join has no scale, and is padded already.
-func unlimitedLengths(ctx context.Context, measure measurer, variables []*variable) (map[dimension]int64, error) {
-	lengths := map[dimension]int64{}
-	for _, v := range variables {
+func (d *groupDir) newLengths() *lengths {
+	return &lengths{d.env.Tabulator.Conventions.Length, map[dimension]int64{}, map[string]int64{}}
+}
+
+// shapeOf a variable has the lengths of its unlimited dimensions, as in netCDF.
+func (l *lengths) shapeOf(ctx context.Context, v *variable) ([]int64, error) {
+	shape := make([]int64, len(v.axes))
+	for i, axis := range v.axes {
+		shape[i] = axis.Indexes.Count
 		if cf.IsBareDimension(v.attributes) {
 			continue
 		}
-		for _, axis := range v.axes {
-			if _, known := lengths[v.dimensionOf(axis)]; known || axis.Scale == nil {
-				continue
-			}
-			length, err := unlimitedLength(ctx, measure, axis)
-			if err != nil {
-				return nil, fmt.Errorf("%s: the dimension %s: %w", v.name, axis.Dimension, err)
-			}
-			lengths[v.dimensionOf(axis)] = length
+		if shortest, known := l.finished[axis.Dimension]; v.mayGetLonger(i) && (!known || shape[i] < shortest) {
+			l.finished[axis.Dimension] = shape[i]
 		}
+		if axis.Scale == nil { // as that of a join, which is padded already
+			continue
+		}
+		length, known := l.unlimited[v.dimensionOf(axis)]
+		if !known {
+			var err error
+			length, err = unlimitedLength(ctx, l.measure, axis)
+			if err != nil {
+				return nil, fmt.Errorf("the dimension %s: %w", axis.Dimension, err)
+			}
+			l.unlimited[v.dimensionOf(axis)] = length
+		}
+		shape[i] = max(shape[i], length)
 	}
-	return lengths, nil
+	return shape, nil
+}
+
+// finishedPart ends a dimension where the shortest variable does that a writer is still adding to.
+func (l *lengths) finishedPart(dimension string, length int64) int64 {
+	if shortest, known := l.finished[dimension]; known {
+		return min(length, shortest)
+	}
+	return length
 }
 
 func unlimitedLength(ctx context.Context, measure measurer, axis array.Axis) (int64, error) {
@@ -72,22 +77,6 @@ func unlimitedLength(ctx context.Context, measure measurer, axis array.Axis) (in
 		return 0, err
 	}
 	return measure(ctx, catalog.FirstDataset(scale))
-}
-
-// finishedLengths go by name, since an axis that a join has added has no path.
-func finishedLengths(variables []*variable) map[string]int64 {
-	finished := map[string]int64{}
-	for _, v := range variables {
-		for i, axis := range v.axes {
-			if cf.IsBareDimension(v.attributes) || !v.mayGetLonger(i) {
-				continue
-			}
-			if shortest, known := finished[axis.Dimension]; !known || axis.Indexes.Count < shortest {
-				finished[axis.Dimension] = axis.Indexes.Count
-			}
-		}
-	}
-	return finished
 }
 
 // mayGetLonger is true of an axis that is shared with other variables, and that a writer has begun to add to.

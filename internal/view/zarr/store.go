@@ -15,14 +15,20 @@ import (
 // stores is what the stores of one source share.
 type stores struct {
 	env      *view.Env
-	contents *keep.Map[key.Key, *contents]
+	outlines *keep.Map[key.Key, *outline]
+	metadata *keep.Map[key.Key, *consolidated]
 	readers  *readers
 }
 
 // NewFormat returns the row for one source.
 func NewFormat(env *view.Env) *view.Format {
 	shared := sync.OnceValue(func() *stores {
-		return &stores{env, keep.NewMap[key.Key](env.Budget, (*contents).footprint), newReaders(env.MayChange)}
+		return &stores{
+			env:      env,
+			outlines: keep.NewMap[key.Key](env.Budget, (*outline).footprint),
+			metadata: keep.NewMap[key.Key](env.Budget, (*consolidated).footprint),
+			readers:  newReaders(env.MayChange),
+		}
 	})
 	return &view.Format{
 		Suffix:      "zarr",

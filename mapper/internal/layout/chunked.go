@@ -48,6 +48,9 @@ func (e *Env) Chunked(ref hdf5.Ref, object *hdf5.Object, storage *hdf5.Storage, 
 	swap.Apply(c.fill)
 	c.perEntry = e.cellsPerEntry(size, c.batching.entryBytes)
 	c.index = newIndex(e, ref, hdf5.ChunkCount(object.Shape, storage.Chunk), size, c.perEntry)
+	if int64(len(storage.Located)) == c.index.count && ref.File.Info().Writer == nil {
+		c.index.all = storage.Located
+	}
 	c.spilled = &spill.Cells{Loader: e.Spill, Key: c.key(), Count: c.index.count, Size: size, PerEntry: c.perEntry, Remote: c.remote}
 	return c
 }
@@ -92,14 +95,25 @@ func SequentialCache(object *hdf5.Object, storage *hdf5.Storage) int64 {
 
 func (c *Chunked) cached(g *geometry.Grid, h holes, shallow bool) Store {
 	row := g.Row(c.perEntry).CachedBytes
-	// Slabs of a single chunk could be read no further ahead, so it stays whole if it can.
-	fitsAlone := row == c.size && row <= c.env.CacheBytes/4*3 && c.decodesInMemory(c.size/2)
-	if cacheForRows(row) > c.env.CacheBytes && !fitsAlone {
+	if !c.fitsCache(row) {
 		return c.slabbed(g, row, h, shallow)
 	}
 	// Read knows better than to load a whole chunk from the spill, and what to do if that fails.
 	awaits := func(missing schedule.Request) bool { return !c.spilled.ServesPieces(missing.Key.Index) }
 	return &tiled{holes: h, env: c.env, grid: g, key: c.key(), perEntry: c.perEntry, loader: c, remote: c.remote, spilled: c.spilled, awaits: awaits}
+}
+
+// fitsCache reports whether a row of chunks stays whole. The next row may then have no room to be read ahead,
+// but that costs less than the way through the spill.
+func (c *Chunked) fitsCache(rowBytes int64) bool {
+	if cacheForRows(rowBytes) <= c.env.CacheBytes {
+		return true
+	}
+	room := c.env.CacheBytes / 8 * 5 // which the cache never lends to others
+	if rowBytes == c.size {
+		room = c.env.CacheBytes / 4 * 3 // a chunk that is in use is not evicted
+	}
+	return rowBytes <= room && c.decodesInMemory(c.size/2)
 }
 
 // decodesInMemory reports whether decoding a chunk at once stays within the bound on memory.

@@ -112,7 +112,7 @@ func (c *Chunked) decodeAll(ctx context.Context, jobs []job) {
 // decodeLocated trusts the jobs' addresses. Chunks that lie together are read together.
 func (c *Chunked) decodeLocated(ctx context.Context, jobs []job) {
 	slices.SortFunc(jobs, func(a, b job) int { return cmp.Compare(a.Offset, b.Offset) })
-	var requests task.Fan
+	var runs [][]job // of a remote file
 	for rest := jobs; len(rest) > 0; {
 		n, j := 1, &rest[0]
 		switch j.err = c.plausible(j.Chunk); {
@@ -125,18 +125,15 @@ func (c *Chunked) decodeLocated(ctx context.Context, jobs []job) {
 			for n < len(rest) && follows(rest[n-1].Chunk, rest[n].Chunk, c.batching.gap) && c.plausible(rest[n].Chunk) == nil && !c.needsHelper(rest[n].number, rest[n].Chunk) {
 				n++
 			}
-			if neighbours := rest[:n]; c.remote && n < len(rest) {
-				requests.Go(func() error {
-					c.decodeNeighbours(ctx, neighbours)
-					return nil
-				})
+			if c.remote {
+				runs = append(runs, rest[:n])
 			} else {
-				c.decodeNeighbours(ctx, neighbours)
+				c.decodeNeighbours(ctx, rest[:n])
 			}
 		}
 		rest = rest[n:]
 	}
-	panicked := requests.Wait()
+	panicked := c.decodeRemote(ctx, runs)
 	for i := range jobs {
 		j := &jobs[i]
 		if j.err = cmp.Or(j.err, panicked); j.err != nil {
@@ -144,6 +141,35 @@ func (c *Chunked) decodeLocated(ctx context.Context, jobs []job) {
 		} else {
 			c.swap.Apply(j.dst)
 		}
+	}
+}
+
+// decodeRemote fetches runs of neighbours side by side. It fails only if one of them panics.
+func (c *Chunked) decodeRemote(ctx context.Context, runs [][]job) error {
+	var requests task.Fan
+	for i, shared := range c.sharedStretches(ctx, runs) {
+		requests.Go(func() error {
+			if shared == nil {
+				c.decodeNeighbours(ctx, runs[i])
+			} else {
+				c.decodeInStretch(ctx, runs[i], *shared)
+			}
+			return nil
+		})
+	}
+	return requests.Wait()
+}
+
+func (c *Chunked) decodeInStretch(ctx context.Context, jobs []job, s stretch) {
+	var usedBytes int64
+	for _, j := range jobs {
+		usedBytes += j.Size
+	}
+	err := c.withStretch(ctx, s, usedBytes, func(stored []byte) error {
+		return c.env.WithWorker(ctx, func(w *schedule.Worker) error { return c.decodeStored(w, jobs, stored[jobs[0].Offset-s.start:]) })
+	})
+	for i := range jobs {
+		jobs[i].err = cmp.Or(err, jobs[i].err)
 	}
 }
 

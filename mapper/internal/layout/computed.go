@@ -18,18 +18,22 @@ type Blocks struct {
 	// Dear blocks are rendered ahead of a reader. For others it is enough that the datasets read ahead.
 	Dear   bool
 	Render func(ctx context.Context, block int64, dst []byte) error
+	// Shelf, unless nil, may have blocks that were rendered earlier.
+	Shelf *Shelf
 }
 
 type computed struct {
 	plain
 	Blocks
 	env *Env
-	key cache.Key
 }
 
 // Computed caches blocks, and renders them in parallel.
 func (e *Env) Computed(blocks Blocks) Store {
-	return &computed{Blocks: blocks, env: e, key: cache.Key{Variant: e.newVariant()}}
+	if blocks.Shelf == nil {
+		blocks.Shelf = e.NewShelf()
+	}
+	return &computed{Blocks: blocks, env: e}
 }
 
 func (c *computed) eachBlock(offset, size int64, use func(request schedule.Request, start int64)) {
@@ -42,9 +46,8 @@ func (c *computed) eachBlock(offset, size int64, use func(request schedule.Reque
 		}
 	}
 	for start := c.Start(block); start < offset+size; block++ {
-		end, key := c.Start(block+1), c.key
-		key.Index = block
-		use(schedule.Request{Key: key, Size: int(end - start), Parts: 1, Loader: c}, start)
+		end := c.Start(block + 1)
+		use(schedule.Request{Key: c.Shelf.keyOf(block), Size: int(end - start), Parts: 1, Loader: c}, start)
 		start = end
 	}
 }
@@ -66,7 +69,15 @@ func (c *computed) AheadCost(context.Context) schedule.AheadCost {
 }
 
 func (c *computed) Prepare(_ context.Context, block int64, _ cache.Parts) (schedule.Load, error) {
-	return schedule.Load{Gate: c.env.Rendering, Bytes: c.WorkingBytes, Traits: cache.Traits{Cheap: true}, Fill: func(ctx context.Context, parts cache.Parts, dst []byte) map[int]error {
-		return schedule.FailAll(parts, c.Render(ctx, block, dst))
-	}}, nil
+	fill := func(ctx context.Context, parts cache.Parts, dst []byte) map[int]error {
+		if c.env.Spill.ReadRendered(c.Shelf.keyOf(block), dst) {
+			return nil
+		}
+		err := c.Render(ctx, block, dst)
+		if err != nil && ctx.Err() != nil {
+			err = ctx.Err() // this reader has closed its file, and another who waits for the block takes over
+		}
+		return schedule.FailAll(parts, err)
+	}
+	return schedule.Load{Gate: c.env.Rendering, Bytes: c.WorkingBytes, Traits: cache.Traits{Cheap: true}, Fill: fill}, nil
 }

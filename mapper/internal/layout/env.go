@@ -48,6 +48,7 @@ const (
 	swappedChunks
 	expandedChunks  // by a decode.Stream
 	decodedContent  // whose key is a digest of the stored chunk
+	storedStretches // of a remote file, whose keys are their start and end
 	firstOwnVariant // from here on each belongs to one store, by newVariant
 )
 

@@ -35,12 +35,14 @@ type index struct {
 	env            *Env
 	ref            hdf5.Ref
 	count, perPage int64
+	// all is nil unless the addresses came with the storage.
+	all []hdf5.Chunk
 }
 
 // newIndex makes pages a multiple of group chunks, so that no such group straddles two.
 func newIndex(e *Env, ref hdf5.Ref, count, chunkBytes, group int64) *index {
 	perPage := max(minPageChunks, min(maxPageChunks, pageDataBytes/chunkBytes))
-	return &index{e, ref, count, geometry.CeilDiv(perPage, group) * group}
+	return &index{env: e, ref: ref, count: count, perPage: geometry.CeilDiv(perPage, group) * group}
 }
 
 // from returns the chunks from the one numbered first to the end of its page.
@@ -54,6 +56,9 @@ func (x *index) wideFrom(ctx context.Context, first int64) ([]hdf5.Chunk, error)
 }
 
 func (x *index) fromPages(ctx context.Context, first, length int64) ([]hdf5.Chunk, error) {
+	if x.all != nil {
+		return x.all[first:], nil
+	}
 	length = max(1, min(length, x.count)) // so that a small dataset has one page, whoever asks
 	key := pageKey{x.ref.File.Info().ID, x.ref.Addr, first - first%length, length}
 	chunks, err := x.page(ctx, key)

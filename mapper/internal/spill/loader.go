@@ -1,13 +1,14 @@
 // Package spill decides what goes to the cache's second level on disk, and loads it from there. No other
 // part of the mapper touches a cache.Spill. It knows nothing of HDF5.
 //
-// Data gets there in five ways:
+// Data gets there in six ways:
 //
 //   - It came from a server: Cells.KeepFetched.
 //   - It is slow to decode, and a reader came back for it after its eviction: Cells.KeepRevisited.
 //   - Its row of chunks exceeds the cache: Band.Read.
 //   - It is too large to decode in memory: Band.ReadExpanded.
 //   - It is one long element that only libhdf5 can render: Loader.ReadElement.
+//   - It is text that was rendered to learn its size: Loader.KeepRendered.
 package spill
 
 import (
