@@ -27,6 +27,10 @@ func TestARowLargerThanTheCacheIsDecodedOnce(t *testing.T) {
 	wantSeriesDecodes(t, 4*mib, 64*mib, 64)
 }
 
+func TestARowThatFitsTheCacheNeedsNoSpill(t *testing.T) {
+	wantSeriesDecodes(t, 14*mib, 0, 64)
+}
+
 func TestWithoutASpillARowIsDecodedOnceForEachCacheful(t *testing.T) {
 	wantSeriesDecodes(t, 4*mib, 0, 4*64) // slabs get 2.5 MiB of the cache
 }

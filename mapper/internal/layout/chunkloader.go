@@ -133,7 +133,7 @@ func (c *Chunked) decodeLocated(ctx context.Context, jobs []job) {
 		}
 		rest = rest[n:]
 	}
-	panicked := c.decodeRemote(ctx, runs)
+	panicked := c.decodeRemote(ctx, runs, c.sharedStretches(ctx, jobs, runs))
 	for i := range jobs {
 		j := &jobs[i]
 		if j.err = cmp.Or(j.err, panicked); j.err != nil {
@@ -145,9 +145,9 @@ func (c *Chunked) decodeLocated(ctx context.Context, jobs []job) {
 }
 
 // decodeRemote fetches runs of neighbours side by side. It fails only if one of them panics.
-func (c *Chunked) decodeRemote(ctx context.Context, runs [][]job) error {
+func (c *Chunked) decodeRemote(ctx context.Context, runs [][]job, stretches []*stretch) error {
 	var requests task.Fan
-	for i, shared := range c.sharedStretches(ctx, runs) {
+	for i, shared := range stretches {
 		requests.Go(func() error {
 			if shared == nil {
 				c.decodeNeighbours(ctx, runs[i])

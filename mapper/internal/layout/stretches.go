@@ -1,7 +1,9 @@
 package layout
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"h5fuse/cache"
 	"h5fuse/internal/fault"
@@ -52,10 +54,16 @@ func (c *Chunked) stretchKey(s stretch) cache.Key {
 	return cache.Key{File: c.ref.File.Info().ID, Object: uint64(s.start), Variant: storedStretches, Index: s.end}
 }
 
+// skipsChunks is true of the load of a slice, whose reader may never want what lies between.
+func skipsChunks(jobs []job) bool {
+	byNumber := func(a, b job) int { return cmp.Compare(a.number, b.number) }
+	return slices.MaxFunc(jobs, byNumber).number-slices.MinFunc(jobs, byNumber).number >= int64(len(jobs))
+}
+
 // sharedStretches has a stretch or nil for each of a load's runs of neighbours, which are in the order of the file.
-func (c *Chunked) sharedStretches(ctx context.Context, runs [][]job) []*stretch {
+func (c *Chunked) sharedStretches(ctx context.Context, jobs []job, runs [][]job) []*stretch {
 	shared := make([]*stretch, len(runs))
-	if len(runs) < 2 || c.ref.File.Info().Writer != nil {
+	if len(runs) < 2 || skipsChunks(jobs) || c.ref.File.Info().Writer != nil {
 		return shared
 	}
 	number := runs[0][0].number

@@ -70,6 +70,10 @@ func (r *run) continuesAt(offset int64) bool {
 	return offset >= max(r.start-slack, r.next-4*reach) && offset <= r.next+reach
 }
 
+// isSparse is true of a reader who takes a little from each frame. Short frames make that look like a scan
+// whose requests overtake each other, but for the bytes that are never asked for.
+func (r *run) isSparse() bool { return 2*r.bytes+slack < r.next-r.start }
+
 // add counts an early read only once the gap before it is filled, which a reader who skips never does.
 func (r *run) add(offset, size int64) {
 	switch early := &r.early; {
@@ -122,6 +126,9 @@ func (a *ReadAhead) observe(offset, size int64, promised bool) {
 	r := a.runAt(offset)
 	r.add(offset, size)
 	r.promised = r.promised || promised
+	if a.cost.Remote && !r.promised && r.isSparse() {
+		return
+	}
 	evidence := r.bytes
 	if r.promised {
 		evidence = maxPatience

@@ -182,3 +182,20 @@ func TestARemoteScanSettlesOnWholeRequests(t *testing.T) {
 		}
 	})
 }
+
+func TestOneValueOfEachRemoteFrameIsNoScan(t *testing.T) {
+	withScheduler(t, 128*mib, 2, func(t *testing.T, s *Scheduler) {
+		const frame, page = 240 << 10, 16 << 10
+		var loaded int64
+		cost := AheadCost{Row: geometry.Row{OutBytes: frame, CachedBytes: frame}, Remote: true}
+		ahead := s.NewReadAhead(&RunHistory{}, scanBytes, cost, func(_ context.Context, _, size int64) { loaded += size })
+		defer ahead.Close()
+		for offset := int64(0); offset < scanBytes; offset += frame {
+			ahead.Observe(offset, page)
+			synctest.Wait()
+		}
+		if loaded > 0 {
+			t.Errorf("%d bytes were loaded ahead", loaded)
+		}
+	})
+}
