@@ -26,14 +26,16 @@ for i, count in enumerate([0, 2, 1]):
     write(f"a{i}.nc", dict(time=1, event=None), dict(time=("time", [2 - i], DAYS), temp=("time", [10 + i]), energy=("event", [i] * count)))
     write(f"b{i}.nc", dict(event=1, flash=count), dict(e=("event", [i]), f=("flash", [i] * count)))
     write(f"c{i}.nc", dict(level=1, event=None), dict(level=("level", [850]), gain=("level", [7 if count else 8]), energy=("event", [i] * count)))
+    write(f"e{i}.nc", dict(time=2, event=None), dict(time=("time", [0, 1], DAYS), w=("time", [5, 6]), energy=("event", [i] * count)))
     write(f"d{i}.nc", dict(time=None), dict(time=("time", [9 - i], DAYS), v=("time", [i])) if i else dict(v=("time", [])))
 `)
 	s.wantCats(dir, map[string]string{
-		"a*.nc/temp.txt": "12.0\n11.0\n10.0\n", "a*.nc/energy.txt": "2.0\n1.0\n1.0\n",
+		"a*.nc/energy.txt": "1.0\n1.0\n2.0\n", "e*.nc/w.txt": "5.0\n6.0\n",
 		"b*.nc/e.txt": "0.0\n1.0\n2.0\n", "b*.nc/f.txt": "1.0\n1.0\n2.0\n",
 		"c*.nc/gain[:,0].txt": "7.0\n7.0\n7.0\n",
 		"d*.nc/time.txt":      "7.0\n8.0\n", "d*.nc/v.txt": "2.0\n1.0\n",
 	})
+	s.wantRefusals(dir, map[string]string{"a*.nc/temp": "its axis time has other coordinates"})
 }
 
 func TestADimensionHasCoordinatesInAllMembersOrInNone(t *testing.T) {
@@ -96,9 +98,14 @@ func TestSeriesAsUsersKeepThemJoin(t *testing.T) {
 for i, code in enumerate([b"ab", b"wxyz"]):
     xr.Dataset({"code": ("time", np.array([code]))}, {"time": [pd.Timestamp(2020, 1, 1 + i)]}).to_netcdf(f"codes{i}.nc")
     xr.Dataset({"v": ("member", [i, i + 5]), "bias": i}, {"member": [1, 2]}).to_netcdf(f"ensemble{i}.nc4")
+    for series, axis, fill in ("filled", "n", b"-"), ("flags", ["station", "level"][i], None):
+        with netCDF4.Dataset(f"{series}{i}.cdf", "w") as f:
+            f.createDimension("time", None), f.createDimension(axis, len(code))
+            f.createVariable("v", "S1", ("time", axis), fill_value=fill)[0] = np.frombuffer(code, "S1")
     open(f"._codes{i}.nc", "wb").write(b"\0\5\x16\7")
 `)
 	s.wantCats(dir, map[string]string{"*.nc/code": "ab\x00\x00wxyz", "*.nc4/v.stack[member=2].txt": "5\n6\n"})
+	s.wantRefusals(dir, map[string]string{"filled*/v": "has the length 4, and not 2", "flags*/v": "its axes are (time, level)"})
 	m := s.mount(dir)
 	wantOutput(t, s.output(daskPython(t), "-c", `
 import sys, xarray as xr

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"h5fuse/internal/array"
@@ -76,7 +77,11 @@ func (s *surveyor) compare(ctx context.Context, a *array.Array, axes []array.Axi
 	case s.plan.isPlaceholder:
 		return errors.New("it has coordinates, and the other is a dimension without any")
 	}
-	if err := s.compareShapes(a, axes); err != nil {
+	mayWiden, err := r.mayWiden(ctx, a)
+	if err != nil {
+		return err
+	}
+	if err := s.compareShapes(a, axes, mayWiden); err != nil {
 		return err
 	}
 	if err := checkTypes(a.Types(), r.array.Types()); err != nil {
@@ -97,7 +102,24 @@ func (s *surveyor) compare(ctx context.Context, a *array.Array, axes []array.Axi
 	return s.noteDifference(ctx, a, axes)
 }
 
-func (s *surveyor) compareShapes(a *array.Array, axes []array.Axis) error {
+// widthName is what xarray calls the last axis of strings of each width.
+var widthName = regexp.MustCompile(`^string\d+$`)
+
+// mayWiden is true of strings that may have another width than the reference's. Padding them must add no characters.
+func (r *reference) mayWiden(ctx context.Context, a *array.Array) (bool, error) {
+	if !r.hasStrings || !a.HoldsCharacters() {
+		return false, nil
+	}
+	for _, strings := range []*array.Array{a, r.array} {
+		fill, err := strings.Fill(ctx)
+		if err != nil || len(fill) > 0 && fill[0] != 0 {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (s *surveyor) compareShapes(a *array.Array, axes []array.Axis, mayWiden bool) error {
 	r := s.reference
 	shape, wanted := a.Shape(), r.array.Shape()
 	names, wantedNames := array.NamesOf(axes), array.NamesOf(r.axes)
@@ -107,9 +129,12 @@ func (s *surveyor) compareShapes(a *array.Array, axes []array.Axis) error {
 	if len(shape) != len(wanted) {
 		return fmt.Errorf("its shape is %s, and not like %s", dtype.Tuple(shape), dtype.Tuple(wanted))
 	}
-	if last := len(shape) - 1; r.hasStrings && a.HoldsCharacters() {
+	if mayWiden {
+		last := len(shape) - 1
 		shape = shape[:last]
-		names[last] = wantedNames[last] // xarray names each width: string2, string4
+		if widthName.MatchString(names[last]) && widthName.MatchString(wantedNames[last]) {
+			names[last] = wantedNames[last]
+		}
 	}
 	if !slices.Equal(names, wantedNames) {
 		return fmt.Errorf("its axes are %s, and not %s", namesText(names), namesText(wantedNames))

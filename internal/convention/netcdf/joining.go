@@ -125,16 +125,15 @@ func (o *outline) meets(d dimension, isOther func(path string) bool) bool {
 	})
 }
 
-// recordDimensions are the unlimited ones, and time unless a variable has it beside one of those. A variable is
+// recordDimensions are the unlimited ones, or else time. A variable is
 // joined along a single dimension, so its others are no record dimensions. Those of the groups above come first.
 func (o *outline) recordDimensions(inherited []string) []dimension {
 	records := slices.DeleteFunc(slices.Clone(o.dimensions), func(d dimension) bool { return !d.isUnlimited })
 	indexOf := func(path string) int {
 		return slices.IndexFunc(records, func(d dimension) bool { return d.path == path })
 	}
-	time, hasTime := timeOf(o.dimensions)
-	if hasTime && !time.isUnlimited && !o.meets(time, func(path string) bool { return indexOf(path) >= 0 }) {
-		records = append(records, time)
+	if time, hasTime := timeOf(o.dimensions); hasTime && len(records) == 0 {
+		records = []dimension{time}
 	}
 	records = slices.DeleteFunc(records, func(d dimension) bool {
 		return o.meets(d, func(path string) bool { return slices.Contains(inherited, path) })
