@@ -19,7 +19,7 @@ TIMES = 10_000_000
 CACHE_MIB = 32
 BOUND_MIB = CACHE_MIB + OVERHEAD_MIB
 # h5fuse's term, and the same for xarray.
-SELECTIONS = {
+SELECTIONS: dict[str, str | slice] = {
     "2000-03-01T12:00:07": "2000-03-01T12:00:07",
     "2000-04-20T06": "2000-04-20T06",
     "2000-01-02..2000-01-03": slice("2000-01-02", "2000-01-03"),

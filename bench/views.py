@@ -96,7 +96,8 @@ CASES = [
 
 def read_at_once(directory: Path, names: list[str]) -> None:
     readers = [subprocess.Popen(["cat", directory / name], stdout=subprocess.DEVNULL) for name in names]
-    if any([reader.wait() for reader in readers]):
+    statuses = [reader.wait() for reader in readers]
+    if any(statuses):
         raise RuntimeError(f"a reader of {names[0]} or its neighbours failed")
 
 
