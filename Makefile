@@ -85,7 +85,7 @@ demo: build
 # The tests time out by themselves when nothing moves, however busy the machine is.
 test:
 	@scripts/install-packages $(BUILD_PACKAGES) mount test
-	$(WITH_HDF5) go test -race -timeout 3h ./...
+	$(WITH_HDF5) go test -race -timeout 3h $(TESTFLAGS) ./...
 
 bench: build
 	@scripts/install-packages bench
