@@ -30,21 +30,27 @@ f["column"] = data[:, 3]
 	}
 }
 
-func TestAMountedTextIsRenderedOnce(t *testing.T) {
+func TestSpilledTextIsNotRenderedAgain(t *testing.T) {
 	t.Parallel()
-	const chunks = 32
+	// The first blocks go to the cache, which may evict them. Those from spilledFrom on are sure to be in the spill.
+	const chunks, spilledFrom = 64, 5 << 20
+	// A few chunks may still be loading ahead when measuring ends.
+	const stragglers = 4
 	s := newSandbox(t)
-	source := s.fixture(`f = create(); f.create_dataset("x", data=np.arange(1 << 20), chunks=(1 << 15,), compression=1)`)
+	source := s.fixture(`f = create(); f.create_dataset("x", data=np.arange(1 << 21), chunks=(1 << 15,), compression=1)`)
 	want := s.run("cat", source, "x.txt")
-	// The numbers exceed the cache, so rendering them again would decode them again.
-	m := s.mount(source, "--cache", "4MiB")
+	// Of the 40 chunks behind that text the cache holds 16 at most, so rendering it again would decode the others.
+	m := s.mount(source, "--cache", "4MiB", "--workers", "2")
 	file := m.open("x.txt", 0)
 	defer file.Close()
 	measured := m.status().ChunksDecoded
-	sameBytes(t, "x.txt", m.read("x.txt"), []byte(want))
-	if decoded := m.status().ChunksDecoded; measured < chunks || decoded != measured {
+	rest := make([]byte, len(want)-spilledFrom)
+	_, err := file.ReadAt(rest, spilledFrom)
+	must(t, err)
+	if decoded := m.status().ChunksDecoded; measured < chunks || decoded > measured+stragglers {
 		t.Errorf("%d chunks were decoded for the size, and %d by the end", measured, decoded)
 	}
+	sameBytes(t, "x.txt", m.read("x.txt"), []byte(want))
 	sameBytes(t, "x.txt without a spill", s.mount(source, "--cache", "4MiB", "--spill", "0").read("x.txt"), []byte(want))
 }
 
