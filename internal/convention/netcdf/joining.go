@@ -96,14 +96,7 @@ func (o *outline) add(ctx context.Context, d *catalog.Dataset) error {
 }
 
 func (o *outline) addVariables(ctx context.Context, group *catalog.HDF5Group) error {
-	return catalog.EachEntry(ctx, group, func(entry catalog.Entry) error {
-		if below, isGroup := entry.Node.(*catalog.HDF5Group); isGroup && below.Origin() == group.Origin() {
-			return o.addVariables(ctx, below)
-		}
-		d := catalog.AsDataset(entry.Node)
-		if d == nil {
-			return nil
-		}
+	return eachDatasetBelow(ctx, group, func(d *catalog.Dataset) error {
 		axes, err := d.Axes(ctx)
 		var paths []string
 		for _, axis := range axes {
@@ -125,8 +118,8 @@ func (o *outline) meets(d dimension, isOther func(path string) bool) bool {
 	})
 }
 
-// recordDimensions are the unlimited ones, or else time. A variable is
-// joined along a single dimension, so its others are no record dimensions. Those of the groups above come first.
+// recordDimensions are the unlimited ones, or else time. A variable is joined along a single dimension, so its
+// others are no record dimensions. Those of the groups above come first.
 func (o *outline) recordDimensions(inherited []string) []dimension {
 	records := slices.DeleteFunc(slices.Clone(o.dimensions), func(d dimension) bool { return !d.isUnlimited })
 	indexOf := func(path string) int {

@@ -17,13 +17,8 @@ func lengthOf(ctx context.Context, scale *catalog.Dataset) (int64, error) {
 
 // longestIn reads the attributes only of those variables that could be longer than the longest so far.
 func longestIn(ctx context.Context, group *catalog.HDF5Group, dimensionPath string, longest int64) (int64, error) {
-	err := catalog.EachEntry(ctx, group, func(entry catalog.Entry) (err error) {
-		if below, isGroup := entry.Node.(*catalog.HDF5Group); isGroup && below.Origin() == group.Origin() {
-			longest, err = longestIn(ctx, below, dimensionPath, longest)
-			return err
-		}
-		d := catalog.AsDataset(entry.Node)
-		if d == nil || !mayExceed(d, longest) {
+	err := eachDatasetBelow(ctx, group, func(d *catalog.Dataset) error {
+		if !mayExceed(d, longest) {
 			return nil
 		}
 		axes, err := d.Axes(ctx)
@@ -44,4 +39,17 @@ func mayExceed(d *catalog.Dataset, length int64) bool {
 		}
 	}
 	return false
+}
+
+// eachDatasetBelow passes on all that can use a group's dimensions: its own, and those of its groups in the same file.
+func eachDatasetBelow(ctx context.Context, group *catalog.HDF5Group, use func(*catalog.Dataset) error) error {
+	return catalog.EachEntry(ctx, group, func(entry catalog.Entry) error {
+		if below, isGroup := entry.Node.(*catalog.HDF5Group); isGroup && below.Origin() == group.Origin() {
+			return eachDatasetBelow(ctx, below, use)
+		}
+		if d := catalog.AsDataset(entry.Node); d != nil {
+			return use(d)
+		}
+		return nil
+	})
 }

@@ -8,11 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/convention"
-	"h5fuse/internal/fault"
 )
 
 var (
@@ -55,11 +53,11 @@ func legendOf(ctx context.Context, d *catalog.Dataset, attributes attribute.Set)
 		legend.Text += string(holder.Values["info"]) // with the time zones
 	}
 	for _, path := range paths {
-		node, err := d.Group().Find(ctx, path)
-		if err != nil && !fault.IsAbsent(err) {
+		a, err := d.Group().FindArray(ctx, path)
+		if err != nil {
 			return nil, err
 		}
-		if a, ok := node.(*array.Array); ok {
+		if a != nil {
 			legend.Arrays = append(legend.Arrays, a)
 		}
 	}
