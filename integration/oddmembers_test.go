@@ -82,12 +82,18 @@ for i in 0, 1:
     anndata.settings.allow_write_nullable_strings = True
     anndata.AnnData(np.ones((1, 2)), cells, genes, layers=dict(n=np.ones((1, 2))), obsp=dict(d=np.ones((1, 1)))).write_h5ad(f"other{i}.h5ad")
     anndata.AnnData(np.full((1, 2), i), cells, genes.sort_index()).write_h5ad(f"same{i}.h5ad")
+    anndata.AnnData(np.ones((1, 2)), cells, genes).write_h5ad(f"damaged{i}.h5ad")
+    with h5py.File(f"damaged{i}.h5ad") as f:
+        index = f["var/_index"]
+        header = h5py.h5o.get_info((index["values"] if isinstance(index, h5py.Group) else index).id).addr
+    with open(f"damaged{i}.h5ad", "r+b") as f:
+        f.seek(header), f.write(b"XXXX")
 `)
 	s.wantCats(dir, map[string]string{"same*/X[:,0].txt": "0\n1\n"})
 	s.wantRefusals(dir, map[string]string{
 		"*.h5/wave": `"mV"`, "*.h5/log": "other labels",
 		"other*/X": `"y", and not "x"`, "other*/layers/n": `"y", and not "x"`, "other*/obsp/d": "pairs of rows",
-		"same*/obs.stack.csv": "cannot be stacked",
+		"same*/obs.stack.csv": "cannot be stacked", "damaged*/X": "/damaged0.h5ad/X",
 	})
 }
 

@@ -106,11 +106,14 @@ func Pending(err error) error { return pending{err} }
 // IsPending can be true only where files are followed.
 func IsPending(err error) bool { return errors.As(err, &pending{}) }
 
-// FindArray is Find for a dataset, and returns nil if there is none.
+// FindArray is Find for a dataset, and returns nil if there is none. One that cannot be read is an error.
 func (g *HDF5Group) FindArray(ctx context.Context, path string) (*array.Array, error) {
 	node, err := g.Find(ctx, path)
 	if fault.IsAbsent(err) {
 		return nil, nil
+	}
+	if unreadable, ok := node.(*Unreadable); ok {
+		return nil, unreadable.Problem
 	}
 	a, _ := node.(*array.Array)
 	return a, err

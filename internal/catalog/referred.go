@@ -3,8 +3,6 @@ package catalog
 import (
 	"context"
 	"strings"
-
-	"h5fuse/internal/fault"
 )
 
 // Referred returns the dataset that an attribute of this one names, or nil, and a path to it from this one's group.
@@ -32,12 +30,9 @@ func (d *Dataset) Referred(ctx context.Context, name string) (*Dataset, string, 
 
 // datasetAt returns nil if a path leads to none.
 func (g *HDF5Group) datasetAt(ctx context.Context, path string) (*Dataset, error) {
-	node, err := g.Find(ctx, path)
-	if fault.IsAbsent(err) {
-		return nil, nil
+	a, err := g.FindArray(ctx, path)
+	if a == nil {
+		return nil, err
 	}
-	if unreadable, ok := node.(*Unreadable); ok {
-		return nil, unreadable.Problem
-	}
-	return AsDataset(node), err
+	return AsDataset(a), nil
 }
