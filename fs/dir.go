@@ -16,9 +16,10 @@ const dots, pageStride = 2, 1 << 14
 
 // openDir is a listing as it stood when the directory was opened.
 type openDir struct {
-	dir     tree.Dir
-	listing tree.Listing
-	current atomic.Pointer[page]
+	dir       tree.Dir
+	listing   tree.Listing
+	current   atomic.Pointer[page]
+	lastSmall atomic.Uint64 // the latest small file that was listed
 }
 
 type page struct {
@@ -96,6 +97,7 @@ func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.D
 			if details != nil && node != nil && node.Measured() {
 				_ = f.enter(ctx, in.NodeId, open.dir, tree.Entry{Name: entry.Name, Node: node}, details) // only measuring can fail
 				entered = append(entered, details.NodeId)
+				f.noteListed(open, details)
 			}
 			return details != nil
 		})

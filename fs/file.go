@@ -12,12 +12,6 @@ import (
 	"h5fuse/internal/tree"
 )
 
-// Once manySmallFiles of up to smallFileBytes have been read, the next ones are sent along with their opening.
-const (
-	manySmallFiles = 64
-	smallFileBytes = 32 << 10
-)
-
 type openFile struct {
 	node    tree.File
 	content content.Content
@@ -43,9 +37,8 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 		if content, err = file.Open(ctx); err != nil {
 			return err
 		}
-		var first bool
-		size, first = f.nodes.opened(in.NodeId)
-		if size == exactSize && first && !f.options.DirectIO && in.Flags&unix.O_DIRECT == 0 && !file.Origin().Remote {
+		size = f.nodes.reportedSize(in.NodeId)
+		if in.Flags&unix.O_DIRECT == 0 && f.claimSending(in.NodeId, file) {
 			f.sendIfSmall(ctx, in.NodeId, content)
 		}
 		return nil
@@ -66,20 +59,6 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 	}
 	out.Fh = f.files.add(&openFile{node: file, content: content, number: in.NodeId, oversized: size == upperBound})
 	return fuse.OK
-}
-
-// sendIfSmall spares a tool that goes through many small files a round trip for each. A failure is
-// left for its read to meet.
-func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content content.Content) {
-	size := content.Size()
-	if size == 0 || size > smallFileBytes || f.smallFilesRead.Load() < manySmallFiles || !f.kernel.CanStore(size) {
-		return
-	}
-	data := make([]byte, size)
-	if n, _ := content.ReadAt(ctx, data, 0); n == len(data) && f.kernel.Store(number, data) == nil {
-		f.reads.Add(1)
-		f.bytesRead.Add(size)
-	}
 }
 
 // read sends its own reply, so that the kernel can copy it straight out of the cache.
@@ -127,7 +106,7 @@ func (f *fileSystem) read(in *fuse.ReadIn) {
 		f.kernel.Reply(in.Unique, status)
 		return
 	}
-	if size > 0 && size <= smallFileBytes && size == file.content.Size() {
+	if isSmall(size) && size == file.content.Size() {
 		f.smallFilesRead.Add(1)
 	}
 	f.reads.Add(1)

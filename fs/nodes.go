@@ -16,7 +16,7 @@ const (
 	// keptNodeBytes are for the nodes that the kernel knows: about 45,000 datasets.
 	keptNodeBytes = 24 << 20
 	// knownNodeBytes is about what the table takes for each.
-	knownNodeBytes = 200
+	knownNodeBytes = 208
 )
 
 // nodeName is how the kernel knows a node.
@@ -32,7 +32,8 @@ type knownNode struct {
 	lookups uint64
 	bytes   int64
 	size    sizeKind
-	opened  bool
+	sent    bool   // its bytes have had their one chance of being sent unasked
+	next    uint64 // the small file that follows it in a listing, or 0
 }
 
 // nodeTable holds the nodes that the kernel knows, which would keep them for as long as the machine
@@ -114,15 +115,6 @@ func (t *nodeTable) measured(number uint64, size sizeKind) {
 func (t *nodeTable) reportedSize(number uint64) (size sizeKind) {
 	t.update(number, func(known *knownNode) { size = known.size })
 	return size
-}
-
-// opened is reportedSize, and also reports whether this is the first opening.
-func (t *nodeTable) opened(number uint64) (size sizeKind, first bool) {
-	t.update(number, func(known *knownNode) {
-		size, first = known.size, !known.opened
-		known.opened = true
-	})
-	return size, first
 }
 
 func (t *nodeTable) forget(number, lookups uint64) {

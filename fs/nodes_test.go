@@ -60,8 +60,8 @@ func TestAnOpeningKnowsWhatSizeTheKernelHas(t *testing.T) {
 	number := table.lookUp(nodeWithInode(7))
 	for i, want := range []sizeKind{placeholderSize, upperBound, exactSize} {
 		table.measured(number, want)
-		if got, first := table.opened(number); got != want || first != (i == 0) {
-			t.Errorf("opening %d: the size is of kind %d, and first is %v", i, got, first)
+		if got := table.reportedSize(number); got != want {
+			t.Errorf("opening %d: the size is of kind %d", i, got)
 		}
 	}
 }
@@ -122,7 +122,7 @@ func TestANodeThatGrowsInUseMakesRoomForItself(t *testing.T) {
 		growing := nodeWithInode(100)
 		number := table.lookUp(growing)
 		growing.extra = 10 * table.limit
-		table.opened(number)
+		table.reportedSize(number)
 		if synctest.Wait(); table.known.Len() > 32 || !table.known.Contains(number) {
 			t.Errorf("%d nodes are left, or the one that grew has gone", table.known.Len())
 		}

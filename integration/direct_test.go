@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"os"
+	"slices"
 	"path/filepath"
 	"testing"
 
@@ -75,4 +76,33 @@ damage_chunk(f.create_dataset("bad", data=noise(100), fletcher32=True), (0,))
 	}
 	_, err := m.open("bad", os.O_RDONLY).Read(make([]byte, 1))
 	wantErrno(t, "a damaged one", err, unix.EIO)
+}
+
+func TestAWalkOverSmallFilesIsSentEachBeforeItsOpening(t *testing.T) {
+	t.Parallel()
+	const fileBytes, walked = 4096, 80 // whole pages, which every kernel is sent
+	s := newSandbox(t)
+	source := s.fixture(`
+f = create()
+for i in range(100):
+    f.create_dataset(f"d{i:03}", data=noise(1024), fletcher32=i % 2)
+damage_chunk(f["d091"], (0,))
+`)
+	m := s.mount(source)
+	names := list(t, m.root)
+	want := s.reference(source, "native", slices.Delete(slices.Clone(names), 91, 92)...)
+	for _, name := range names[:walked] {
+		sameBytes(t, name, m.read(name), want[name])
+	}
+	if !eventually(func() bool { return m.status().BytesRead == (walked+1)*fileBytes }) {
+		t.Errorf("%d bytes were sent, want those of %d files", m.status().BytesRead, walked+1)
+	}
+	for _, name := range names[walked:] {
+		got, err := os.ReadFile(m.path(name))
+		if name == "d091" {
+			wantErrno(t, "a damaged one", err, unix.EIO)
+			continue
+		}
+		sameBytes(t, name, got, want[name])
+	}
 }

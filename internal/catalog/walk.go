@@ -25,6 +25,9 @@ func (w *walkDetector) continues(member int) bool {
 func (w *walkDetector) advance(member, ahead int) (from, to int, isWalking bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if member == w.next-1 {
+		return 0, 0, false // the same again neither furthers a walk nor ends it
+	}
 	isWalking = w.next > 0 && member >= w.next && member < w.next+walkGap
 	w.next = member + 1
 	if !isWalking {

@@ -8,6 +8,7 @@ import (
 
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/fault"
+	"h5fuse/internal/hdf5/format"
 	"h5fuse/internal/source"
 )
 
@@ -129,7 +130,7 @@ type Segment struct {
 }
 
 // Unlimited is the Count or Block of a selection that grows with its dataset.
-const Unlimited = -1
+const Unlimited = format.Unlimited
 
 // Stripe is a regular selection along one axis.
 type Stripe struct{ Start, Stride, Count, Block int64 }

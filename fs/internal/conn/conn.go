@@ -24,6 +24,7 @@ import (
 // The operations of linux/fuse.h that are not simply left to go-fuse.
 const (
 	opForget      = 2
+	opOpen        = 14
 	opRead        = 15
 	opRelease     = 18
 	opGetXattr    = 22
@@ -52,7 +53,7 @@ const (
 type Conn struct {
 	device   *os.File
 	raw      syscall.RawConn
-	read     func(*fuse.ReadIn)
+	hooks    Hooks
 	protocol *fuse.ProtocolServer
 	requests *requests
 	tasks    *task.Group
@@ -64,13 +65,22 @@ type Conn struct {
 	end          sync.Once
 	listeners    atomic.Int32 // that are not handling a request
 	watching     atomic.Bool
-	unattended   atomic.Uint64 // counts the requests that were handled with nobody listening
+	unattended   atomic.Uint64          // counts the requests that were handled with nobody listening
+	postponed    atomic.Pointer[[]byte] // a release
 	replyBuffers sync.Pool
 }
 
-// New takes over a device. Reads go to read, which must call Reply, and all other requests to fileSystem.
-func New(device int, fileSystem fuse.RawFileSystem, read func(*fuse.ReadIn), logger *log.Logger) *Conn {
-	c := &Conn{device: os.NewFile(uintptr(device), "/dev/fuse"), read: read, tasks: task.NewGroup(), ended: make(chan struct{})}
+// Hooks are what a file system does beside go-fuse's interface.
+type Hooks struct {
+	// Read answers a read, by calling Reply.
+	Read func(*fuse.ReadIn)
+	// Opened follows the answer to an opening, and so runs while the reader is waking up.
+	Opened func(ctx context.Context, node uint64)
+}
+
+// New takes over a device. All requests but reads go to fileSystem.
+func New(device int, fileSystem fuse.RawFileSystem, hooks Hooks, logger *log.Logger) *Conn {
+	c := &Conn{device: os.NewFile(uintptr(device), "/dev/fuse"), hooks: hooks, tasks: task.NewGroup(), ended: make(chan struct{})}
 	c.protocol = fuse.NewProtocolServer(fileSystem, &fuse.MountOptions{
 		Logger: logger, MaxWrite: MaxRead, MaxBackground: maxBackground, EnableSymlinkCaching: true, ExplicitDataCacheControl: true,
 		ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_HAS_EXPIRE_ONLY,
@@ -161,12 +171,13 @@ func (c *Conn) send(first []byte, rest ...[]byte) (err error) {
 	return errors.Join(err, closed)
 }
 
-func (c *Conn) handle(header *fuse.InHeader, in []byte) {
+func (c *Conn) handle(in []byte) {
+	header := as[fuse.InHeader](in)
 	if task.Guard(func() error {
 		size := messageBytes
 		switch header.Opcode {
 		case opRead:
-			c.read(as[fuse.ReadIn](in))
+			c.hooks.Read(as[fuse.ReadIn](in))
 			return nil
 		case opReadDir, opReadDirPlus:
 			size += int(as[fuse.ReadIn](in).Size)
@@ -181,8 +192,12 @@ func (c *Conn) handle(header *fuse.InHeader, in []byte) {
 		n, status := c.protocol.HandleRequest([][]byte{in}, [][]byte{*out})
 		if !status.Ok() {
 			return unix.Errno(status)
-		} else if n > 0 {
+		}
+		if n > 0 {
 			_ = c.send((*out)[:n])
+		}
+		if header.Opcode == opOpen {
+			c.hooks.Opened(c.tasks.Context(), header.NodeId)
 		}
 		return nil
 	}) != nil {

@@ -3,6 +3,7 @@ package conn
 import (
 	"context"
 	"runtime"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -30,49 +31,96 @@ func (c *Conn) addListener() {
 // requests are mostly briefer than waking a thread, so a tool that sends one after another is served by one
 // listener, which does not sleep in between.
 func (c *Conn) listen() {
-	in, forReads := make([]byte, messageBytes), int32(min(maxListeners, runtime.GOMAXPROCS(0)))
+	in := make([]byte, messageBytes)
 	for {
 		n, err := c.receive(in)
 		if err != nil {
 			c.end.Do(func() { close(c.ended) })
 			return
 		}
-		header := as[fuse.InHeader](in)
-		switch header.Opcode {
-		case opInterrupt: // any signal sends one; requests finds out which readers are really leaving
-			continue
-		case opForget, opBatchForget: // which never wait, and may come faster than goroutines end
-			c.handle(header, in[:n])
-			continue
-		}
-		brief, most := header.Opcode != opRead || as[fuse.ReadIn](in).Size <= briefReadBytes, forReads
-		if brief {
-			most = 1
-		}
-		if c.listeners.Add(-1) == 0 {
-			if brief && (header.Opcode == opRelease || !c.hasRequest()) {
-				c.leaveUnattended()
-			} else {
-				c.addListener()
-			}
-		}
-		if c.handle(header, in[:n]); c.listeners.Add(1) > most {
-			if c.listeners.Add(-1) > 0 {
-				return
-			}
-			c.listeners.Add(1)
-		}
-		if brief {
-			c.stayAwake()
+		if stays := c.serve(in[:n]); !stays {
+			return
 		}
 	}
 }
 
-// stayAwake yields to whoever wants the core, so it spends only time that nobody else has a use for.
-func (c *Conn) stayAwake() {
-	for started := time.Now(); runtime.NumCPU() > 1 && time.Since(started) < awakeFor && !c.hasRequest(); {
+// serve reports whether the listener is still needed afterwards.
+func (c *Conn) serve(request []byte) (stays bool) {
+	header := as[fuse.InHeader](request)
+	switch header.Opcode {
+	case opInterrupt: // any signal sends one; requests finds out which readers are really leaving
+		return true
+	case opForget, opBatchForget: // which never wait, and may come faster than goroutines end
+		c.handle(request)
+		return true
+	case opRelease:
+		if c.postpone(request) {
+			return true
+		}
+	}
+	isBrief := header.Opcode != opRead || as[fuse.ReadIn](request).Size <= briefReadBytes
+	if c.listeners.Add(-1) == 0 {
+		if isBrief && (header.Opcode == opRelease || !c.hasRequest()) {
+			c.leaveUnattended()
+		} else {
+			c.addListener()
+		}
+	}
+	c.handle(request)
+	c.handlePostponed()
+	if !isBrief {
+		return c.rejoin(int32(min(maxListeners, runtime.GOMAXPROCS(0))))
+	}
+	if !c.rejoin(1) {
+		return false
+	}
+	c.stayAwake()
+	return true
+}
+
+// rejoin counts a listener as free again, unless so many are free already.
+func (c *Conn) rejoin(most int32) bool {
+	for {
+		free := c.listeners.Load()
+		if free >= most {
+			return false
+		}
+		if c.listeners.CompareAndSwap(free, free+1) {
+			return true
+		}
+	}
+}
+
+// postpone lets the next request pass the release of a file, for which nobody waits. That request is mostly the
+// opening of another file. Whoever gets it then handles the release too.
+func (c *Conn) postpone(release []byte) bool {
+	if !c.stayAwake() {
+		return false
+	}
+	kept := slices.Clone(release)
+	if !c.postponed.CompareAndSwap(nil, &kept) {
+		return false
+	}
+	c.leaveUnattended()
+	return true
+}
+
+func (c *Conn) handlePostponed() {
+	if release := c.postponed.Swap(nil); release != nil {
+		c.handle(*release)
+	}
+}
+
+// stayAwake reports whether a request has come. It yields to whoever wants the core, so it spends only time that
+// nobody else has a use for.
+func (c *Conn) stayAwake() bool {
+	for started := time.Now(); runtime.NumCPU() > 1 && time.Since(started) < awakeFor; {
+		if c.hasRequest() {
+			return true
+		}
 		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 	}
+	return false
 }
 
 func (c *Conn) hasRequest() bool {
@@ -83,7 +131,7 @@ func (c *Conn) hasRequest() bool {
 	}) != nil || device.Revents != 0
 }
 
-// leaveUnattended sees to it that another listens, should the present request last.
+// leaveUnattended sees to it that another listens, should the present request last, and that no release stays postponed.
 func (c *Conn) leaveUnattended() {
 	if seen := c.unattended.Add(1); c.watching.CompareAndSwap(false, true) {
 		c.watchFrom(seen)
@@ -93,6 +141,9 @@ func (c *Conn) leaveUnattended() {
 func (c *Conn) watchFrom(seen uint64) {
 	time.AfterFunc(unattendedFor, func() {
 		c.watching.Store(false)
+		if c.postponed.Load() != nil {
+			c.tasks.Go(func(context.Context) { c.handlePostponed() })
+		}
 		if now := c.unattended.Load(); now == seen && c.listeners.Load() == 0 {
 			c.addListener()
 		} else if now != seen && c.watching.CompareAndSwap(false, true) {

@@ -12,9 +12,12 @@ import (
 // stuckRoot has no names, and takes until the end of the mount to say so of "stuck".
 type stuckRoot struct {
 	fuse.RawFileSystem
-	conn    *Conn
-	entered chan struct{}
+	conn     *Conn
+	entered  chan struct{}
+	released chan uint64
 }
+
+func (r *stuckRoot) Release(_ <-chan struct{}, in *fuse.ReleaseIn) { r.released <- in.Fh }
 
 func (r *stuckRoot) Lookup(_ <-chan struct{}, header *fuse.InHeader, name string, _ *fuse.EntryOut) fuse.Status {
 	if name == "stuck" {
@@ -39,7 +42,7 @@ func fakeKernel(t *testing.T, root *stuckRoot) int {
 	if _, err := unix.Write(pair[0], bytesOf(&first)); err != nil {
 		t.Fatal(err)
 	}
-	root.conn = New(pair[1], root, nil, nil)
+	root.conn = New(pair[1], root, Hooks{}, nil)
 	if err := root.conn.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -73,6 +76,31 @@ func TestALookupThatWaitsHoldsUpNoLaterOne(t *testing.T) {
 		lookUp(id+1, "other")
 		if _, err := unix.Read(kernel, reply); err != nil || as[fuse.OutHeader](reply).Unique != id+1 {
 			t.Fatalf("after %d stuck lookups: %+v, %v", id/2, as[fuse.OutHeader](reply), err)
+		}
+	}
+}
+
+func TestEveryFileIsReleasedWhateverFollows(t *testing.T) {
+	const files = 50
+	root := &stuckRoot{RawFileSystem: fuse.NewDefaultRawFileSystem(), released: make(chan uint64, files)}
+	kernel := fakeKernel(t, root)
+	reply := make([]byte, messageBytes)
+	for handle := range uint64(files) {
+		release := fuse.ReleaseIn{Fh: handle}
+		release.InHeader = fuse.InHeader{Length: uint32(unsafe.Sizeof(release)), Opcode: opRelease, Unique: 2 + handle}
+		// An interrupt gets no answer, so nothing that follows it would get to the release.
+		interrupt := fuse.InterruptIn{}
+		interrupt.InHeader = fuse.InHeader{Length: uint32(unsafe.Sizeof(interrupt)), Opcode: opInterrupt}
+		for _, request := range [][]byte{bytesOf(&release), bytesOf(&interrupt)} {
+			if _, err := unix.Write(kernel, request); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if released := <-root.released; released != handle {
+			t.Fatalf("file %d was released in place of %d", released, handle)
+		}
+		if _, err := unix.Read(kernel, reply); err != nil {
+			t.Fatal(err)
 		}
 	}
 }

@@ -1,15 +1,26 @@
 package format
 
-import "math"
+import (
+	"iter"
+	"math"
+)
 
 // Types of message in an object header.
 const (
-	layoutMessage       = 0x08
-	continuationMessage = 0x10
-	symbolTableMessage  = 0x11
-	driverInfoMessage   = 0x14
-	fileSpaceMessage    = 0x17
-	cacheImageMessage   = 0x18
+	nilMessage           = 0x00
+	dataspaceMessage     = 0x01
+	layoutMessage        = 0x08
+	attributeMessage     = 0x0c
+	commentMessage       = 0x0d
+	oldTimeMessage       = 0x0e
+	continuationMessage  = 0x10
+	symbolTableMessage   = 0x11
+	timeMessage          = 0x12
+	driverInfoMessage    = 0x14
+	attributeInfoMessage = 0x15
+	linkCountMessage     = 0x16
+	fileSpaceMessage     = 0x17
+	cacheImageMessage    = 0x18
 )
 
 // Flags of a version 2 object header.
@@ -42,49 +53,83 @@ type framing struct {
 
 type extent struct{ address, size uint64 }
 
+// headerMessage is one message of an object header.
+type headerMessage struct {
+	kind, flags uint64
+	body        Fields
+}
+
+// objectHeader is the first block of one, which leads to any others.
+type objectHeader struct {
+	address uint64
+	frame   framing
+	block   Fields
+	links   uint64 // unless a message has their number
+}
+
 // findMessage returns the first message of a type in the object header at address.
 func (r *Reader) findMessage(address, wanted uint64) (message Fields, found bool, _ error) {
-	frame, block, err := r.firstBlock(address)
+	header, err := r.objectHeader(address)
 	if err != nil {
 		return Fields{}, false, err
 	}
+	for message, err := range r.messages(header) {
+		if err != nil || message.kind == wanted {
+			return message.body, err == nil, err
+		}
+	}
+	return Fields{}, false, nil
+}
+
+// messages yields all but the continuations, which it follows. An error comes last.
+func (r *Reader) messages(header objectHeader) iter.Seq2[headerMessage, error] {
+	return func(yield func(headerMessage, error) bool) {
+		err := r.eachMessage(header, func(message headerMessage) bool { return yield(message, nil) })
+		if err != nil {
+			yield(headerMessage{}, err)
+		}
+	}
+}
+
+func (r *Reader) eachMessage(header objectHeader, yield func(headerMessage) bool) (err error) {
+	frame, block := header.frame, header.block
 	var pending []extent
 	seen := map[uint64]bool{}
 	bytesLeft := r.headerLimits.bytes - block.Len()
 	for {
 		for block.Len() >= frame.typeBytes+2+frame.flagsBytes {
-			messageType, size := block.Uint(frame.typeBytes), block.Uint(2)
-			block.Skip(frame.flagsBytes)
-			message = block.Part(size)
+			kind, size, flags := block.Uint(frame.typeBytes), block.Uint(2), block.Uint(1)
+			block.Skip(frame.flagsBytes - 1)
+			body := block.Part(size)
 			if block.overrun {
-				return Fields{}, false, Damaged("a message overruns the object header at address %d", address)
+				return Damaged("a message overruns the object header at address %d", header.address)
 			}
-			if messageType == wanted {
-				return message, true, nil
-			}
-			if messageType != continuationMessage {
+			if kind != continuationMessage {
+				if !yield(headerMessage{kind, flags, body}) {
+					return nil
+				}
 				continue
 			}
-			next := extent{message.Address(), message.Length()}
-			if message.overrun || seen[next.address] {
-				return Fields{}, false, Damaged("the object header at address %d has a wrong continuation", address)
+			next := extent{body.Address(), body.Length()}
+			if body.overrun || seen[next.address] {
+				return Damaged("the object header at address %d has a wrong continuation", header.address)
 			}
 			seen[next.address] = true
 			pending = append(pending, next)
 		}
 		if len(pending) == 0 {
-			return Fields{}, false, nil
+			return nil
 		}
 		blocksRead := 1 + len(seen) - len(pending)
 		next := pending[0]
 		pending = pending[1:]
 		if next.size > bytesLeft || blocksRead >= r.headerLimits.blocks {
-			return Fields{}, false, headerTooLarge(address)
+			return headerTooLarge(header.address)
 		}
 		bytesLeft -= next.size
 		block, err = r.continuationBlock(frame, next)
 		if err != nil {
-			return Fields{}, false, err
+			return err
 		}
 	}
 }
@@ -93,11 +138,12 @@ func headerTooLarge(address uint64) error {
 	return Damaged("the object header at address %d is too large", address)
 }
 
-func (r *Reader) firstBlock(address uint64) (frame framing, messages Fields, _ error) {
+func (r *Reader) objectHeader(address uint64) (objectHeader, error) {
 	start, err := r.Read(address, PrefixBytes)
 	if err != nil {
-		return framing{}, Fields{}, err
+		return objectHeader{}, err
 	}
+	var frame framing
 	var sizeAt, sizeBytes, messagesAt uint64
 	switch {
 	case start.data[0] == 1:
@@ -118,24 +164,28 @@ func (r *Reader) firstBlock(address uint64) (frame framing, messages Fields, _ e
 		}
 		messagesAt = sizeAt + sizeBytes
 	default:
-		return framing{}, Fields{}, Damaged("no object header at address %d", address)
+		return objectHeader{}, Damaged("no object header at address %d", address)
 	}
 
 	sizeField, err := r.Read(address+sizeAt, sizeBytes)
 	if err != nil {
-		return framing{}, Fields{}, err
+		return objectHeader{}, err
 	}
 	size := sizeField.Uint(sizeBytes)
 	if size > r.headerLimits.bytes {
-		return framing{}, Fields{}, headerTooLarge(address)
+		return objectHeader{}, headerTooLarge(address)
 	}
+	header := objectHeader{address: address, frame: frame, links: 1}
 	if frame.checked {
-		messages, err = r.ReadChecked(address, messagesAt+size)
-	} else {
-		messages, err = r.Read(address, messagesAt+size)
+		header.block, err = r.ReadChecked(address, messagesAt+size)
+		header.block.Skip(messagesAt)
+		return header, err
 	}
-	messages.Skip(messagesAt)
-	return frame, messages, err
+	header.block, err = r.Read(address, messagesAt+size)
+	header.block.Skip(4) // the version, and the number of messages
+	header.links = header.block.Uint(4)
+	header.block.Skip(messagesAt - 8)
+	return header, err
 }
 
 func (r *Reader) continuationBlock(frame framing, at extent) (Fields, error) {

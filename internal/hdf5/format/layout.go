@@ -19,7 +19,10 @@ const (
 var indexParameterBytes = [...]uint64{FixedIndex: 1, ExtensibleIndex: 5, Btree2Index: 6}
 
 const (
-	chunkedClass = 2
+	// Classes of layout.
+	compactClass    = 0
+	contiguousClass = 1
+	chunkedClass    = 2
 
 	// Flags of a layout message from version 4.
 	singleIsFiltered = 0x02

@@ -63,6 +63,13 @@ func NewReader(read ReadFunc, addressBytes, lengthBytes int) *Reader {
 	}
 }
 
+// WithSmallHeaders returns a reader that takes a large object header for damage.
+func (r *Reader) WithSmallHeaders() *Reader {
+	limited := *r
+	limited.headerLimits = smallHeader
+	return &limited
+}
+
 // Read returns size bytes.
 func (r *Reader) Read(address, size uint64) (Fields, error) {
 	if size > maxStructureBytes || address > r.end || size > r.end-address {

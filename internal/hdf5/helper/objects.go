@@ -63,13 +63,14 @@ func (t *typeTable) keep(count int) {
 func (f *openFile) describeAll(addrs []uint64, answer *wire.Reply) {
 	var table typeTable
 	defer table.keep(0)
+	siblings := f.newSiblings(len(addrs), &table)
 	for _, addr := range addrs {
 		state.progress.Steps.Add(1)
 		state.progress.Object.Store(addr)
 		state.cause = nil
 		var object hdf5.Object
 		var typeIndex int
-		if err := attempt(func() { object, typeIndex = f.describe(addr, &table) }); err != nil {
+		if err := attempt(func() { object, typeIndex = siblings.describe(addr) }); err != nil {
 			object.Problem = fault.Of(err)
 		}
 		if answer.Objects, answer.TypeIndex = append(answer.Objects, object), append(answer.TypeIndex, typeIndex); table.bytes > batchTypeBytes {
@@ -111,14 +112,20 @@ func (f *openFile) describe(addr uint64, table *typeTable) (_ hdf5.Object, typeI
 	} else {
 		var most [C.H5S_MAX_RANK]int64
 		must(C.H5Sget_simple_extent_dims(space, nil, sizes(most[:])))
-		object.Appendable, object.Grows = most[0] == hdf5.Unlimited, slices.Contains(most[:], hdf5.Unlimited) && isVirtual(id)
-		for axis, length := range object.Shape {
-			if length != most[axis] {
-				object.OpenAxes |= 1 << axis
-			}
-		}
+		object.Grows = slices.Contains(most[:], hdf5.Unlimited) && isVirtual(id)
+		noteOpenAxes(&object, most[:])
 	}
 	return object, typeIndex
+}
+
+// noteOpenAxes takes the lengths to which a dataset's axes may grow.
+func noteOpenAxes(object *hdf5.Object, maxShape []int64) {
+	object.Appendable = len(object.Shape) > 0 && maxShape[0] == hdf5.Unlimited
+	for axis, length := range object.Shape {
+		if length != maxShape[axis] {
+			object.OpenAxes |= 1 << axis
+		}
+	}
 }
 
 func isVirtual(dataset C.hid_t) bool {
