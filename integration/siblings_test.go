@@ -2,6 +2,8 @@ package integration
 
 import (
 	"os"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -42,9 +44,11 @@ func TestAListingDescribesDatasetsAsASingleLookupDoes(t *testing.T) {
 			if got.Size() != want.Size() || linksOf(got) != linksOf(want) {
 				t.Errorf("%v: %s has %d bytes and %d links, want %d and %d", form, name, got.Size(), linksOf(got), want.Size(), linksOf(want))
 			}
+			sameBytes(t, name, listed.read(name), alone.read(name))
 			sameBytes(t, name, listed.read(name+".json"), alone.read(name+".json"))
 		}
-		listed.expect(s.reference(source, "native", names...))
+		flat := slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "text") })
+		listed.expect(s.reference(source, "native", flat...))
 	}
 }
 

@@ -18,7 +18,8 @@ const (
 	// there are no more than namesPerLookup for each lookup so far. That costs less than the lookups did.
 	lookupsPerTry  = 256
 	namesPerLookup = 16
-	// Up to maxPagedNames a lookup describes its whole page. The pages of more would not stay in the budget.
+	// Up to maxPagedNames a lookup describes its whole page. The pages of more would not stay in the budget,
+	// and only a walk has them described.
 	maxPagedNames = 32 << 10
 )
 
@@ -36,8 +37,8 @@ type HDF5Group struct {
 type groupUse struct {
 	lookups   atomic.Int64
 	namesOver atomic.Int64 // the group is known to have more
-	// These follow the use of the members' contents, of their attributes, and of their attributes' values.
-	contents, attributes, values walkDetector
+	// These follow the use of the members' names, of their contents, of their attributes, and of those values.
+	names, contents, attributes, values walkDetector
 }
 
 // Kind implements Group.
@@ -150,7 +151,8 @@ func (g *HDF5Group) memberNamed(ctx context.Context, name string) (*member, erro
 	if !exists {
 		return nil, nil
 	}
-	if names.links.Len() > maxPagedNames && !g.catalog.members.Expects(g.pageKey(i/PageNames)) {
+	_, _, isWalking := g.use.names.advance(i, 0)
+	if names.links.Len() > maxPagedNames && !isWalking && !g.catalog.members.Expects(g.pageKey(i/PageNames)) {
 		return g.memberAt(ctx, names, i)
 	}
 	page, err := g.page(ctx, names, i/PageNames)

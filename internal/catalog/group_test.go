@@ -44,10 +44,25 @@ func TestLookupsInAVastGroupCostNoMoreThanTheirNames(t *testing.T) {
 	root, cost := openRoot(t, file), &meter{Metadata: file}
 	root.catalog.files.Metadata = cost
 	for lookups := int64(1); lookups <= 2*members/namesPerLookup; lookups++ { // past where the names are fetched
-		wantNumbered(t, root, int(lookups))
+		wantNumbered(t, root, int(lookups*2*walkGap%members))
 		if names, objects := cost.names.Load(), cost.objects.Load(); names > 2*namesPerLookup*lookups || objects > lookups {
 			t.Fatalf("%d lookups read %d names and %d objects", lookups, names, objects)
 		}
+	}
+}
+
+func TestAWalkThroughAVastGroupIsDescribedByPages(t *testing.T) {
+	file := fileOfNumbers(maxPagedNames + PageNames)
+	root, cost := openRoot(t, file), &meter{Metadata: file}
+	root.catalog.files.Metadata = cost
+	if _, err := root.Names(t.Context(), ""); err != nil {
+		t.Fatal(err)
+	}
+	for i := range 3 {
+		wantNumbered(t, root, i)
+	}
+	if objects := cost.objects.Load(); objects != 1+PageNames {
+		t.Errorf("%d objects were described, want the first and then its page", objects)
 	}
 }
 

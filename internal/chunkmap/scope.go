@@ -2,6 +2,7 @@ package chunkmap
 
 import (
 	"context"
+	"slices"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
@@ -19,5 +20,5 @@ func scopeOf(ctx context.Context, above *zarr.Scope, entries []tree.Entry) *zarr
 			members[i].Attributes, _ = attribute.Load(ctx, a, attribute.Small) // an error is reported when the dataset's turn comes
 		}
 	}
-	return zarr.NewScope(above, members)
+	return zarr.NewScope(above, slices.Values(members))
 }

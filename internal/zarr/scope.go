@@ -3,6 +3,7 @@ package zarr
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -43,21 +44,29 @@ func MayBeRenamed(stored string) bool { return strings.HasPrefix(stored, nonCoor
 // Scope names one group's arrays as netCDF shows them, and their axes as xarray needs: every axis has a
 // name, and every name one length.
 type Scope struct {
-	taken   map[string]bool // the names of all members but bare dimensions
-	lengths map[string]int64
-	byID    map[int64]string // netCDF's numbers for dimensions, which hold below the group too
-	unnamed []int64          // the length of each made-up name
+	taken       map[string]bool // of the names that ArrayName would give, those that another member has
+	lengths     map[string]int64
+	byID        map[int64]string   // netCDF's numbers for dimensions, which hold below the group too
+	madeUpFor   map[int64][]string // by length
+	madeUpCount int
 }
 
 // NewScope takes that of the group above, or nil.
-func NewScope(above *Scope, members []Member) *Scope {
-	s := &Scope{taken: map[string]bool{}, lengths: map[string]int64{}, byID: map[int64]string{}}
+func NewScope(above *Scope, members iter.Seq[Member]) *Scope {
+	s := &Scope{taken: map[string]bool{}, lengths: map[string]int64{}, byID: map[int64]string{}, madeUpFor: map[int64][]string{}}
 	if above != nil {
 		maps.Copy(s.byID, above.byID)
 	}
-	for _, m := range members {
+	for m := range members {
+		if name, prefixed := strings.CutPrefix(m.Name, nonCoordinate); prefixed {
+			s.taken[name] = false
+		}
+	}
+	for m := range members {
 		isBare := cf.IsBareDimension(m.Attributes)
-		s.taken[m.Name] = !isBare
+		if _, wanted := s.taken[m.Name]; wanted {
+			s.taken[m.Name] = !isBare
+		}
 		if !cf.IsScale(m.Attributes) {
 			continue
 		}
@@ -110,15 +119,16 @@ func (s *Scope) Dimensions(shape []int64, known []string, a attribute.Set) json.
 
 // madeUp follows netCDF, which shares such a name between arrays but not between axes of one.
 func (s *Scope) madeUp(length int64, taken []string) string {
-	for i := 0; ; i++ {
-		if i == len(s.unnamed) {
-			s.unnamed = append(s.unnamed, length)
-		}
-		if s.unnamed[i] != length {
-			continue
-		}
-		if name := fmt.Sprintf("phony_dim_%d", i); !slices.Contains(taken, name) {
+	for _, name := range s.madeUpFor[length] {
+		if !slices.Contains(taken, name) {
 			return name
 		}
 	}
+	name := fmt.Sprintf("phony_dim_%d", s.madeUpCount)
+	s.madeUpCount++
+	s.madeUpFor[length] = append(s.madeUpFor[length], name)
+	if slices.Contains(taken, name) { // the file has a dimension of that name
+		return s.madeUp(length, taken)
+	}
+	return name
 }

@@ -2,6 +2,7 @@ package zarr
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"h5fuse/internal/attribute"
@@ -54,8 +55,8 @@ func TestAttributesLookAsNetCDFShowsThem(t *testing.T) {
 }
 
 func TestEveryAxisGetsANameThatHasOneLength(t *testing.T) {
-	above := NewScope(nil, []Member{{"time", []int64{4}, texts("CLASS", `"DIMENSION_SCALE"`, "_Netcdf4Dimid", "7")}})
-	below := NewScope(above, nil)
+	above := NewScope(nil, slices.Values([]Member{{"time", []int64{4}, texts("CLASS", `"DIMENSION_SCALE"`, "_Netcdf4Dimid", "7")}}))
+	below := NewScope(above, slices.Values([]Member{}))
 	for _, c := range []struct {
 		scope      *Scope
 		shape      []int64
@@ -77,7 +78,7 @@ func TestEveryAxisGetsANameThatHasOneLength(t *testing.T) {
 
 func TestAVariableTakesItsNameBackOnlyFromABareDimension(t *testing.T) {
 	bare := texts("CLASS", `"DIMENSION_SCALE"`, "NAME", `"This is a netCDF dimension but not a netCDF variable.    3"`)
-	scope := NewScope(nil, []Member{{Name: "x", Attributes: bare}, {Name: "y"}})
+	scope := NewScope(nil, slices.Values([]Member{{Name: "x", Attributes: bare}, {Name: "y"}, {Name: "_nc4_non_coord_x"}, {Name: "_nc4_non_coord_y"}}))
 	for stored, want := range map[string]string{nonCoordinate + "x": "x", nonCoordinate + "y": nonCoordinate + "y", nonCoordinate: nonCoordinate, "z": "z"} {
 		if got := scope.ArrayName(stored); got != want {
 			t.Errorf("%s is shown as %s, want %s", stored, got, want)

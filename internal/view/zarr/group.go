@@ -38,6 +38,9 @@ func (d *groupDir) Version() key.Key { return d.env.Arrays.Current(d.group.Key()
 
 func (d *groupDir) Volatile() bool { return d.group.Volatile() }
 
+// isFixed reports whether each name will always lead to the same array, at little cost.
+func (d *groupDir) isFixed() bool { return !d.env.MayChange && d.group.Kind() != catalog.Joined }
+
 func (d *groupDir) Lookup(ctx context.Context, name string) (view.Entry, error) {
 	if v := d.standingAlone(ctx, name); v != nil {
 		return d.arrayEntry(ctx, name, v, groupGrowth{}, func(ctx context.Context) (json.RawMessage, error) { return d.dimensionsOf(ctx, name) })
@@ -52,7 +55,7 @@ func (d *groupDir) Lookup(ctx context.Context, name string) (view.Entry, error) 
 // standingAlone returns the variable of a name if its layout owes nothing to the rest of the group. That spares
 // a reader of chunks the outline. It is nil in any doubt, and an error is then met again.
 func (d *groupDir) standingAlone(ctx context.Context, name string) *variable {
-	if d.env.MayChange || d.group.Kind() == catalog.Joined || zarr.CheckKey(name) != nil || zarr.MayBeRenamed(name) {
+	if !d.isFixed() || zarr.CheckKey(name) != nil || zarr.MayBeRenamed(name) {
 		return nil
 	}
 	node, _ := d.group.Child(ctx, name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -29,6 +30,8 @@ type outline struct {
 
 // outlined is an array of a group, with what the others decide of it.
 type outlined struct {
+	storedName string
+	// array is nil if the group would give the same one again. A wide group's would take much memory.
 	array      *array.Array
 	shape      []int64
 	dimensions json.RawMessage
@@ -40,7 +43,9 @@ const entryBytes = 256
 func (o *outline) footprint() int64 {
 	bytes := int64(len(o.attributes) + entryBytes*(len(o.groups)+len(o.arrays)))
 	for _, a := range o.arrays {
-		bytes += a.array.Footprint()
+		if a.array != nil {
+			bytes += a.array.Footprint()
+		}
 	}
 	return bytes
 }
@@ -55,7 +60,6 @@ func (d *groupDir) outline(ctx context.Context) (*outline, error) {
 // sketch is what is kept of a variable until all of its group have been seen.
 type sketch struct {
 	outlined
-	storedName string
 	// naming has the attributes that name dimensions.
 	naming attribute.Set
 	axes   []sketchedAxis
@@ -88,7 +92,7 @@ func (d *groupDir) readOutline(ctx context.Context) (*outline, error) {
 				return err
 			}
 			o.growth.add(v.array)
-			sketches = append(sketches, sketchOf(v))
+			sketches = append(sketches, d.sketchOf(v))
 		}
 		return err
 	})
@@ -107,13 +111,15 @@ func (d *groupDir) readOutline(ctx context.Context) (*outline, error) {
 	return o, nil
 }
 
-func sketchOf(v *variable) *sketch {
+func (d *groupDir) sketchOf(v *variable) *sketch {
 	s := &sketch{
-		outlined:   outlined{array: v.array, shape: v.shape},
-		storedName: v.name,
-		naming:     zarr.Naming(v.attributes),
-		isBare:     cf.IsBareDimension(v.attributes),
-		unfit:      v.checkFits(),
+		outlined: outlined{storedName: v.name, shape: v.shape},
+		naming:   zarr.Naming(v.attributes),
+		isBare:   cf.IsBareDimension(v.attributes),
+		unfit:    v.checkFits(),
+	}
+	if !d.isFixed() {
+		s.array = v.array
 	}
 	_, s.elementShape = v.array.ElementType().Element()
 	for _, axis := range v.axes {
@@ -159,17 +165,26 @@ func (d *groupDir) member(ctx context.Context, entry catalog.Entry) (catalog.Nod
 	return node, nil
 }
 
-func (d *groupDir) addArrays(o *outline, sketches []*sketch) {
-	members := make([]zarr.Member, 0, len(o.groups)+len(sketches))
-	for name := range o.groups {
-		members = append(members, zarr.Member{Name: name})
+func membersOf(groups map[string]catalog.Group, sketches []*sketch) iter.Seq[zarr.Member] {
+	return func(yield func(zarr.Member) bool) {
+		for name := range groups {
+			if !yield(zarr.Member{Name: name}) {
+				return
+			}
+		}
+		for _, s := range sketches {
+			if !yield(zarr.Member{Name: s.storedName, Shape: s.shape, Attributes: s.naming}) {
+				return
+			}
+		}
 	}
-	for _, s := range sketches {
-		members = append(members, zarr.Member{Name: s.storedName, Shape: s.shape, Attributes: s.naming})
-	}
-	o.scope = zarr.NewScope(d.above, members)
+}
 
-	for _, s := range sketches {
+// addArrays lets go of each sketch once it has been used.
+func (d *groupDir) addArrays(o *outline, sketches []*sketch) {
+	o.scope = zarr.NewScope(d.above, membersOf(o.groups, sketches))
+	for i, s := range sketches {
+		sketches[i] = nil
 		name := o.scope.ArrayName(s.storedName)
 		if s.isBare {
 			continue

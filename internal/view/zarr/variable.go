@@ -77,10 +77,33 @@ func (v *variable) checkFits() error {
 
 // variableOf takes an array of the group's outline.
 func (d *groupDir) variableOf(ctx context.Context, name string, known *outlined) (*variable, error) {
-	v, err := d.describe(ctx, name, known.array, nil)
+	stored, err := d.arrayOf(ctx, known)
+	if err != nil {
+		return nil, fault.Required(err)
+	}
+	v, err := d.describe(ctx, name, stored, nil)
 	if err != nil {
 		return nil, fault.Required(err)
 	}
 	v.shape = known.shape
 	return v, nil
+}
+
+func (d *groupDir) arrayOf(ctx context.Context, known *outlined) (*array.Array, error) {
+	if known.array != nil {
+		return known.array, nil
+	}
+	node, err := d.group.Child(ctx, known.storedName)
+	if err != nil {
+		return nil, err
+	}
+	node, err = d.member(ctx, catalog.Entry{Name: known.storedName, Node: node})
+	if err != nil {
+		return nil, err
+	}
+	stored, isArray := node.(*array.Array)
+	if !isArray {
+		return nil, errChanged
+	}
+	return stored, nil
 }

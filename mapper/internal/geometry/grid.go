@@ -84,6 +84,9 @@ func (g *Grid) Cells() int64 { return g.axes[0].cells() * g.axes[0].numberStride
 func (a *axis) locate(i int64) (cell, place, run int64) {
 	position := a.Start + i*a.Step
 	inChunk := position % a.chunk
+	if a.Step == 1 && a.cellsPerChunk == 1 { // as in any scan of whole chunks, which gets here for each run
+		return position / a.chunk, inChunk, a.chunk - inChunk
+	}
 	cell, place = position/a.chunk*a.cellsPerChunk+inChunk/a.cell, inChunk%a.cell
 	if a.Step < 0 {
 		return cell, place, place/-a.Step + 1

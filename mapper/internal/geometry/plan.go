@@ -122,21 +122,3 @@ func scatter(dst, cell []byte, axes []axis, counts []int64, out, in int64) int {
 	}
 	return size
 }
-
-// copyRuns moves single numbers without a call for each.
-func copyRuns(dst, src []byte, count, length, out, in, outStride, inStride int64) {
-	for ; count > 0; count, out, in = count-1, out+outStride, in+inStride {
-		switch length {
-		case 1:
-			dst[out] = src[in]
-		case 2:
-			*(*[2]byte)(dst[out:]) = [2]byte(src[in:])
-		case 4:
-			*(*[4]byte)(dst[out:]) = [4]byte(src[in:])
-		case 8:
-			*(*[8]byte)(dst[out:]) = [8]byte(src[in:])
-		default:
-			copy(dst[out:out+length], src[in:])
-		}
-	}
-}

@@ -71,13 +71,17 @@ func (x *index) fromPages(ctx context.Context, first, length int64) ([]hdf5.Chun
 	return chunks[first-key.first:], nil
 }
 
-// locateAhead gives each helper one of the next pages, if pages are being read in order.
+// locateAhead asks for the next pages, if pages are being read in order. Only small chunks need more than one helper.
 func (x *index) locateAhead(key pageKey) {
 	before := key
 	if before.first -= key.length; !x.env.pages.Expects(before) {
 		return
 	}
-	for range x.env.HelperCalls {
+	pages := 1
+	if key.length >= maxPageChunks {
+		pages = x.env.HelperCalls
+	}
+	for range pages {
 		if key.first += key.length; key.first < x.count && !x.env.pages.Expects(key) {
 			next := key
 			x.env.Tasks.Go(func(ctx context.Context) { _, _ = x.page(ctx, next) })

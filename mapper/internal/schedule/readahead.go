@@ -15,9 +15,9 @@ const (
 	slack = 512 << 10
 	// In a long run the kernel may ask for 1 MiB at a time, and a request may come up to maxEarly before its turn.
 	maxEarly = 2 << 20
-	// The reader and the workers take the processor from each other for whole time slices. These keep
+	// The reader and the workers take the processor from each other for whole time slices. This keeps
 	// each side busy while the other is off it.
-	aheadForReader, aheadPerWorker = 20 << 20, 4 << 20
+	aheadPerWorker = 8 << 20
 	// slowDiskAhead more are loaded while reads wait for a disk. That covers 50 ms at 1.3 GB/s.
 	slowDiskAhead = 64 << 20
 
@@ -195,7 +195,7 @@ func (a *ReadAhead) retire(r *run) {
 // little, up to what keeps the workers busy and fits the run's share of the cache.
 func (a *ReadAhead) window(r *run) int64 {
 	s := a.scheduler
-	share, useful, earned := s.CacheBytes/4*3, aheadForReader+aheadPerWorker*int64(s.Workers), 4*r.bytes
+	share, useful, earned := s.CacheBytes/4*3, aheadPerWorker*int64(s.Workers), 4*r.bytes
 	// Chunks that are slow to arrive also take memory as they are stored.
 	if a.cost.Remote {
 		share, useful, earned = s.CacheBytes/2, max(useful, remoteAhead), 12*r.bytes
