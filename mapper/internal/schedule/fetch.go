@@ -81,24 +81,25 @@ func (f *Fetch) hold(ctx context.Context, request Request, use func(*cache.Entry
 		return
 	}
 	s.Misses.Add(1)
-	entry, finish, err := s.start(ctx, entry, request)
+	started, err := s.start(ctx, entry, request)
 	if err != nil {
 		f.pending.Fail(err)
 		return
 	}
 	f.pending.Go(func() error {
 		for {
-			finish()
-			err := entry.Wait(ctx, request.Parts)
+			started.finish()
+			err := started.entry.Wait(ctx, request.Parts)
 			if err == nil {
-				use(entry)
+				use(started.entry)
 				return nil
-			} else if ctx.Err() != nil || !fault.IsCancellation(err) {
-				entry.Release(0)
+			}
+			if ctx.Err() != nil || !fault.IsCancellation(err) {
+				started.entry.Release(0)
 				return err
 			}
 			// Whoever was loading the parts has given up, so it is our turn.
-			if entry, finish, err = s.start(ctx, entry, request); err != nil {
+			if started, err = s.start(ctx, started.entry, request); err != nil {
 				return err
 			}
 		}
@@ -108,54 +109,69 @@ func (f *Fetch) hold(ctx context.Context, request Request, use func(*cache.Entry
 // Wait returns once no use is left to come, so that none writes into a reply that was given up.
 func (f *Fetch) Wait() error { return f.pending.Wait() }
 
+// loaderPerWorker marks the context of a goroutine that reads ahead beside enough others to keep all workers busy.
+type loaderPerWorker struct{}
+
 // Prefetch returns once the load has started. A failure is left for a reader to meet.
 func (s *Scheduler) Prefetch(ctx context.Context, request Request) {
 	entry := s.Cache.Find(request.Key)
 	if entry != nil && entry.Expects(request.Parts) {
 		entry.Release(0)
-	} else if entry, finish, err := s.start(context.WithValue(ctx, prefetching{}, struct{}{}), entry, request); err == nil {
-		load := func(context.Context) {
-			finish()
-			entry.Release(0)
-		}
-		if !s.Tasks.Go(load) {
-			load(ctx) // the parts are claimed, and others may be waiting
-		}
+		return
+	}
+	started, err := s.start(context.WithValue(ctx, prefetching{}, struct{}{}), entry, request)
+	if err != nil {
+		return
+	}
+	load := func(context.Context) {
+		started.finish()
+		started.entry.Release(0)
+	}
+	// Decoding one chunk after another on the same goroutine wakes no thread.
+	staysHere := ctx.Value(loaderPerWorker{}) != nil && started.gate == s.Local && !isRecent(&s.waitedAt)
+	if staysHere || !s.Tasks.Go(load) { // the parts are claimed, and others may be waiting
+		load(ctx)
 	}
 }
 
-// start makes sure that somebody loads the requested parts. It takes over found, which may be nil,
-// and returns the entry with the caller's share of the loading.
-func (s *Scheduler) start(ctx context.Context, found *cache.Entry, request Request) (*cache.Entry, func(), error) {
+// startedLoad is an entry, with the caller's share of loading it.
+type startedLoad struct {
+	entry  *cache.Entry
+	gate   *Gate // nil if others do all of it
+	finish func()
+}
+
+// start makes sure that somebody loads the requested parts. It takes over found, which may be nil.
+func (s *Scheduler) start(ctx context.Context, found *cache.Entry, request Request) (startedLoad, error) {
 	if found != nil {
 		if found.Expects(request.Parts) {
-			return found, func() {}, nil
+			return startedLoad{entry: found, finish: func() {}}, nil
 		}
 		found.Release(0)
 	}
 	load, err := request.Loader.Prepare(ctx, request.Key.Index, request.Parts)
 	if err != nil {
-		return nil, nil, err
+		return startedLoad{}, err
 	}
 	weight := load.Bytes + int64(request.Size)
 	if err := load.Gate.Enter(ctx, RankOf(ctx), weight); err != nil {
-		return nil, nil, err
+		return startedLoad{}, err
 	}
 	load.Fleeting = s.Fleeting
 	entry, err := s.Cache.Obtain(request.Key, request.Size, load.Traits)
 	if err != nil {
 		load.Gate.Leave(weight)
-		return nil, nil, err
+		return startedLoad{}, err
 	}
 	claimed := entry.Claim(request.Parts)
-	return entry, func() {
+	return startedLoad{entry, load.Gate, func() {
 		if claimed != 0 {
 			entry.Finish(claimed, load.Run(ctx, claimed, entry.Bytes()))
 		}
 		if claimed == 0 || !s.startAfterwards(ctx, load, request.Key, weight) {
 			load.Gate.Leave(weight)
 		}
-	}, nil
+	}}, nil
 }
 
 // startAfterwards reports whether there is such work. It keeps the load's place at the gate, which

@@ -58,7 +58,7 @@ type run struct {
 	start, next   int64
 	bytes         int64 // read so far
 	ahead, target int64 // prefetching has reached ahead, and is to reach target
-	loading       bool
+	loaders       int   // goroutines that take its steps
 	promised      bool  // the reader has said that it will go on to the end
 	second        int64 // in which the run was last counted as active
 	// early spans the reads that left a gap after next. It is empty if there are none.
@@ -147,12 +147,23 @@ func (a *ReadAhead) observe(offset, size int64, promised bool) {
 		edge, worthWaking = edge-edge%step, 0
 	}
 	r.target = min(edge, r.start+limit, a.size)
-	if due := r.target - r.ahead; !r.loading && due > 0 && (due >= worthWaking || r.target < edge) {
-		if a.loads == nil {
-			a.loads, a.cancel = context.WithCancel(a.scheduler.Tasks.Context())
-		}
-		ctx := a.loads
-		r.loading = a.scheduler.Tasks.Go(func(context.Context) { a.load(ctx, r) })
+	if due := r.target - r.ahead; due > 0 && (due >= worthWaking || r.target < edge) {
+		a.startLoaders(r, geometry.CeilDiv(due, a.step()))
+	}
+}
+
+// startLoaders gives a run a goroutine for each worker, if it has that many steps to take. One is enough for a server.
+func (a *ReadAhead) startLoaders(r *run, steps int64) {
+	wanted := int(min(steps, int64(a.scheduler.Workers)))
+	if a.cost.Remote {
+		wanted = 1
+	}
+	if a.loads == nil {
+		a.loads, a.cancel = context.WithCancel(a.scheduler.Tasks.Context())
+	}
+	ctx := a.loads
+	for r.loaders < wanted && a.scheduler.Tasks.Go(func(context.Context) { a.load(ctx, r) }) {
+		r.loaders++
 	}
 }
 
@@ -202,7 +213,7 @@ func (a *ReadAhead) window(r *run) int64 {
 		if r.bytes < remoteProven {
 			earned = remoteProbe - r.bytes
 		}
-	} else if s.diskIsSlow() {
+	} else if isRecent(&s.slowAt) {
 		share, useful = s.CacheBytes/2, useful+slowDiskAhead
 	}
 	if r.promised {
@@ -222,18 +233,29 @@ func (a *ReadAhead) step() int64 {
 }
 
 func (a *ReadAhead) load(ctx context.Context, r *run) {
-	step := a.step()
-	for from, size := a.nextStep(r, step); size > 0 && ctx.Err() == nil; from, size = a.nextStep(r, step) {
-		a.prefetch(ctx, from, size)
+	decodingItself := context.WithValue(ctx, loaderPerWorker{}, struct{}{})
+	for ctx.Err() == nil {
+		from, size, loaders := a.nextStep(r)
+		if size == 0 {
+			return
+		}
+		if loaders == a.scheduler.Workers {
+			a.prefetch(decodingItself, from, size)
+		} else {
+			a.prefetch(ctx, from, size)
+		}
 	}
 }
 
-func (a *ReadAhead) nextStep(r *run, step int64) (from, size int64) {
+// nextStep also counts the run's loaders. A size of 0 ends the one that has asked.
+func (a *ReadAhead) nextStep(r *run) (from, size int64, loaders int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if r.loading = r.ahead < r.target; !r.loading {
-		return 0, 0
+	if r.ahead >= r.target {
+		r.loaders--
+		return 0, 0, r.loaders
 	}
+	step := a.step()
 	from, r.ahead = r.ahead, min(r.target, r.ahead+step-r.ahead%step)
-	return from, r.ahead - from
+	return from, r.ahead - from, r.loaders
 }

@@ -53,7 +53,8 @@ type Scheduler struct {
 	workers *workers
 	runs    activeRuns
 	held    *semaphore.Weighted // bytes of entries that loans hold while they wait for others
-	slowAt  atomic.Pointer[time.Time]
+	// A load last waited for a disk at waitedAt, and for long at slowAt.
+	waitedAt, slowAt atomic.Pointer[time.Time]
 }
 
 // New returns a scheduler that must be closed.
@@ -80,6 +81,7 @@ func (s *Scheduler) NewHelperGate(calls int) *Gate { return newGate(calls, s.hel
 // are admitted, so that the decoders stay busy; and a slow read makes scans look further ahead.
 func (s *Scheduler) WaitForDisk(read func() error) error {
 	started := time.Now()
+	s.waitedAt.Store(&started)
 	err := s.Local.whileAway(read)
 	if now := time.Now(); now.Sub(started) >= slowRead {
 		s.slowAt.Store(&now)
@@ -87,8 +89,8 @@ func (s *Scheduler) WaitForDisk(read func() error) error {
 	return err
 }
 
-func (s *Scheduler) diskIsSlow() bool {
-	at := s.slowAt.Load()
+func isRecent(moment *atomic.Pointer[time.Time]) bool {
+	at := moment.Load()
 	return at != nil && time.Since(*at) < time.Second
 }
 
