@@ -2,6 +2,8 @@ package schedule
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,6 +20,7 @@ const (
 // watched is a handle that notes what is loaded ahead of it.
 type watched struct {
 	*ReadAhead
+	mu               sync.Mutex // among loaders
 	loaded, furthest int64
 }
 
@@ -25,6 +28,8 @@ func watch(t *testing.T, s *Scheduler, history *RunHistory, rowBytes int64) *wat
 	w := &watched{}
 	cost := AheadCost{Row: geometry.Row{OutBytes: rowBytes, CachedBytes: rowBytes}}
 	w.ReadAhead = s.NewReadAhead(history, scanBytes, cost, func(_ context.Context, offset, size int64) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
 		w.loaded, w.furthest = w.loaded+size, max(w.furthest, offset+size)
 	})
 	t.Cleanup(w.Close)
@@ -113,17 +118,17 @@ func TestScansShareTheCacheUntilTheOthersRest(t *testing.T) {
 
 func TestClosingAFileEndsItsLoads(t *testing.T) {
 	withScheduler(t, 512*mib, 2, func(t *testing.T, s *Scheduler) {
-		started, ended := 0, 0
+		var started, ended atomic.Int64
 		ahead := s.NewReadAhead(&RunHistory{}, scanBytes, AheadCost{Row: geometry.Row{OutBytes: mib, CachedBytes: mib}}, func(ctx context.Context, _, _ int64) {
-			started++
+			started.Add(1)
 			<-ctx.Done()
-			ended++
+			ended.Add(1)
 		})
 		ahead.Observe(0, 4*mib)
 		synctest.Wait()
 		ahead.Close()
-		if synctest.Wait(); started != 1 || ended != 1 {
-			t.Errorf("%d loads started and %d ended", started, ended)
+		if synctest.Wait(); started.Load() != 2 || ended.Load() != 2 {
+			t.Errorf("%d loads started and %d ended, want one for each worker", started.Load(), ended.Load())
 		}
 	})
 }
