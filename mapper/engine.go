@@ -91,7 +91,16 @@ func (e *Engine) NewShelf() *Shelf { return e.env.NewShelf() }
 
 // Compute returns a stream that caches blocks, and renders them on every core. It must be closed.
 func (e *Engine) Compute(ctx context.Context, blocks Blocks) (*Stream, error) {
-	return (&Dataset{engine: e, store: e.env.Computed(blocks), size: blocks.Start(blocks.Count)}).Stream(ctx)
+	return (&Dataset{engine: e, store: e.env.Computed(blocks, e.env.Rendering), size: blocks.Start(blocks.Count)}).Stream(ctx)
+}
+
+// Derive is Compute for the blocks of a flat dataset, which views may read. They may read only flat datasets
+// that are stored.
+func (e *Engine) Derive(blocks Blocks, footprint int64) *Dataset {
+	if blocks.Count == 0 {
+		return e.Repeat(nil, 0)
+	}
+	return &Dataset{engine: e, store: e.env.Computed(blocks, e.env.Derived), size: blocks.Start(blocks.Count), footprint: storeFootprint + footprint}
 }
 
 // Render runs work that takes so much memory, once the budget for the blocks of Compute has room for it.

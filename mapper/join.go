@@ -2,9 +2,11 @@ package mapper
 
 import (
 	"context"
+	"slices"
 
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/hdf5"
+	"h5fuse/mapper/internal/geometry"
 	"h5fuse/mapper/internal/layout"
 )
 
@@ -68,4 +70,17 @@ func (d *Dataset) Recode(from, to int64, recode func(buffer []byte, count int64)
 func (d *Dataset) Pick(elementBytes, offset, size int64) *Dataset {
 	store := d.engine.env.Picked(d.store, elementBytes, offset, size)
 	return &Dataset{engine: d.engine, store: store, size: d.size / elementBytes * size, footprint: d.footprint, composite: d.composite}
+}
+
+// Select returns a range of each axis of a flat dataset.
+func (d *Dataset) Select(shape []int64, ranges []Range, elementBytes int64) *Dataset {
+	if slices.Equal(ranges, geometry.Whole(shape)) {
+		return d
+	}
+	size := elementBytes
+	for _, r := range ranges {
+		size *= r.Count
+	}
+	store := d.engine.env.Selected(layout.Source{Store: d.store, From: geometry.Ranged(ranges, shape, elementBytes)})
+	return &Dataset{engine: d.engine, store: store, size: size, footprint: d.footprint, composite: d.composite}
 }

@@ -27,6 +27,8 @@ type Axis struct {
 	IsSelfDescribing bool
 	// AllCoordinates returns those of the whole axis, or nil. It is nil itself if there can be none.
 	AllCoordinates func(context.Context) (*Array, error)
+	// Aliases, unless nil, are other labels for the whole axis, by which it can be selected from too.
+	Aliases *Array
 }
 
 // UnnamedAxes returns those of a shape about which nothing else is known.

@@ -15,19 +15,25 @@ type loaded struct {
 
 // Load reads all of a small, flat array of one axis. The result is the same array, but needs its file no more.
 func (a *Array) Load(ctx context.Context) (*Array, error) {
-	data, err := a.readAll(ctx)
+	data, err := a.ReadAll(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return &Array{env: a.env, key: a.key, shape: a.shape, types: a.types, kind: loaded{wrapper{a}, data}}, nil
 }
 
-func (a *Array) readAll(ctx context.Context) ([]byte, error) {
+// OpenAlone is Open for a part that nobody else will ask for, and so keeps nothing for later.
+func (a *Array) OpenAlone(ctx context.Context) (content.Content, error) {
 	prepared, err := a.NewData(ctx)
 	if err != nil {
 		return nil, err
 	}
-	stream, err := prepared.Stream(ctx)
+	return prepared.Stream(ctx)
+}
+
+// ReadAll is for a small array.
+func (a *Array) ReadAll(ctx context.Context) ([]byte, error) {
+	stream, err := a.OpenAlone(ctx)
 	if err != nil {
 		return nil, err
 	}

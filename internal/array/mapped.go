@@ -82,11 +82,7 @@ func (c converted) open(ctx context.Context, part mapper.Part) (*mapper.Dataset,
 	}
 	t := c.mapping.Type()
 	data = data.Recode(int64(c.of.types.Served.Size), int64(t.Size), c.mapping.Apply)
-	if part.Member == nil {
-		return data, nil
-	}
-	member, offset := t.At(part.Member)
-	return data.Pick(int64(t.Size), int64(offset), int64(member.Size)), nil
+	return pickMember(data, t, part.Member), nil
 }
 
 func (c converted) fill(ctx context.Context) ([]byte, error) {

@@ -23,6 +23,9 @@ func (a *Array) Member(path []string) *Array {
 	case spliced:
 		return kind.over([]*Array{kind.of.Member(path)})
 	case member:
+		if last := len(kind.path) - 1; dtype.IsSubsetStep(kind.path[last]) {
+			return a.memberOfSubset(kind.of.at(kind.path[:last]), path)
+		}
 		return kind.of.Member(slices.Concat(kind.path, path))
 	}
 	k := a.key.With("member")

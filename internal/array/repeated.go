@@ -32,7 +32,7 @@ func (r repeated) open(ctx context.Context, part mapper.Part) (*mapper.Dataset, 
 		return row.NewData(ctx)
 	}
 	if size := row.Count() * int64(row.types.Served.Size); row.IsFlat() && size <= heldRowBytes {
-		data, err := row.readAll(ctx)
+		data, err := row.ReadAll(ctx)
 		if err != nil {
 			return nil, err
 		}

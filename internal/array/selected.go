@@ -105,3 +105,12 @@ func (s selected) axes(ctx context.Context) ([]Axis, error) {
 }
 
 func (s selected) over(inputs []*Array) *Array { return inputs[0].selecting(s.selection) }
+
+// WithAllAxes has the same elements. It gets back each axis that an index has dropped, and loses those that None has added.
+func (a *Array) WithAllAxes() *Array {
+	whole, current := a.unselected()
+	if whole == a {
+		return a
+	}
+	return whole.Box(current.ranges...)
+}

@@ -22,6 +22,7 @@ func views(env *view.Env, joiner *join.Joiner) []*view.Format {
 		&text.TXT,
 		&text.CSV,
 		&parquet.Parquet,
+		&text.MTX,
 		{Suffix: "cf", TakesGroups: true, NewArray: env.Tabulator.Unpacker.Values, NewGroup: env.Tabulator.Unpacker.Group},
 		zarr.NewFormat(env),
 		{Suffix: "stack", TakesGroups: true, NewOfName: joiner.Stack},

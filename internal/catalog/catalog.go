@@ -42,6 +42,7 @@ type Catalog struct {
 	attributes *keep.Map[attributesKey, []hdf5.Attribute]
 	batches    *keep.Map[batchKey, attributeBatch]
 	lookups    *keep.Map[key.Key, bucketLookup]
+	parsed     *keep.Map[key.Key, any] // each a keep.Weak
 }
 
 // Options configure a Catalog.
@@ -65,6 +66,7 @@ func New(files *hdf5.Resolver, engine *mapper.Engine, arrays *array.Env, options
 		members:    keep.NewMap[membersKey](files.Budget, (*members).footprint),
 		attributes: keep.NewMap[attributesKey](files.Budget, hdf5.AttributesFootprint),
 		batches:    keep.NewMap[batchKey](files.Budget, attributeBatch.footprint),
+		parsed:     keep.NewMap[key.Key](files.Budget, func(any) int64 { return nodeBytes }),
 		lookups:    keep.NewMap[key.Key](files.Budget, func(bucketLookup) int64 { return nodeBytes }),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/catalog"
+	"h5fuse/internal/matrix"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/table"
 )
@@ -30,6 +31,12 @@ type Convention struct {
 	Table func(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error)
 	// Columns may replace those that the members of a compound have become.
 	Columns func(context.Context, *array.Array, []table.Column) error
+	// Matrix returns what a group stores, or nil if the convention does not take it for a sparse matrix.
+	Matrix func(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set) (*matrix.Sparse, error)
+	// Labels returns axes by whose coordinates a dataset can be selected from, though they are not its own, or nil.
+	Labels func(context.Context, *catalog.Dataset) ([]array.Axis, error)
+	// Decoded returns what text and tables show of an array, or nil if that is the array as it is stored.
+	Decoded func(context.Context, *array.Array) (*array.Array, error)
 
 	// Joining says how groups like this one are joined. It is given what is known so far, from the joined
 	// groups above and from other conventions.

@@ -6,6 +6,7 @@ import (
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/catalog"
+	"h5fuse/internal/matrix"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/table"
 )
@@ -126,6 +127,49 @@ func (s Set) Columns(ctx context.Context, a *array.Array, columns []table.Column
 		}
 	}
 	return nil
+}
+
+// Matrix is that of the first convention that knows the group, or nil.
+func (s Set) Matrix(ctx context.Context, group *catalog.HDF5Group) (*matrix.Sparse, error) {
+	attributes, err := attribute.Load(ctx, group, attribute.Small)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range s {
+		if c.Matrix == nil {
+			continue
+		}
+		if m, err := c.Matrix(ctx, group, attributes); m != nil || err != nil {
+			return m, err
+		}
+	}
+	return nil, nil
+}
+
+// Labels are those of the first convention that has any, or nil.
+func (s Set) Labels(ctx context.Context, d *catalog.Dataset) ([]array.Axis, error) {
+	for _, c := range s {
+		if c.Labels == nil {
+			continue
+		}
+		if axes, err := c.Labels(ctx, d); axes != nil || err != nil {
+			return axes, err
+		}
+	}
+	return nil, nil
+}
+
+// Decoded is what the first convention makes of the array, or else the array itself.
+func (s Set) Decoded(ctx context.Context, a *array.Array) (*array.Array, error) {
+	for _, c := range s {
+		if c.Decoded == nil {
+			continue
+		}
+		if decoded, err := c.Decoded(ctx, a); decoded != nil || err != nil {
+			return decoded, err
+		}
+	}
+	return a, nil
 }
 
 // Joining takes that of the joined group above.

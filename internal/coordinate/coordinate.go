@@ -103,7 +103,7 @@ func (s *Selector) locate(ctx context.Context, v Variable, term pathexpr.Coordin
 		return pick{}, fault.Absent("a value is missing after =")
 	}
 	if v.isText() {
-		return locateLabel(ctx, v.Array, term)
+		return locateLabel(ctx, v, term)
 	}
 	c, err := s.circleOf(ctx, v)
 	if err != nil {

@@ -3,6 +3,7 @@ package coordinate
 import (
 	"bytes"
 	"context"
+	"errors"
 	"strconv"
 
 	"golang.org/x/text/unicode/norm"
@@ -18,14 +19,14 @@ import (
 const shownLabels, shownLabelBytes = 5, 60
 
 // locateLabel takes a range for all from one label to the other, in the order of the axis.
-func locateLabel(ctx context.Context, labels *array.Array, term pathexpr.Coordinate) (pick, error) {
-	ends := []int64{0, labels.Count() - 1}
+func locateLabel(ctx context.Context, labels Variable, term pathexpr.Coordinate) (pick, error) {
+	ends := []int64{0, labels.Array.Count() - 1}
 	for i, text := range []string{term.From, term.To} {
 		if text == "" {
 			continue
 		}
 		var err error
-		ends[i], err = findLabel(ctx, labels, text)
+		ends[i], err = findLabelOrAlias(ctx, labels, text)
 		if err != nil {
 			return pick{}, err
 		}
@@ -39,6 +40,23 @@ func locateLabel(ctx context.Context, labels *array.Array, term pathexpr.Coordin
 
 // normalLabel is the same however an accent is encoded, and whether or not Fortran has padded the text with spaces.
 func normalLabel(text []byte) []byte { return norm.NFC.Bytes(bytes.TrimRight(text, " ")) }
+
+// unknownLabel marks the error for one that does not occur.
+type unknownLabel struct{ error }
+
+func (u unknownLabel) Unwrap() error { return u.error }
+
+func findLabelOrAlias(ctx context.Context, labels Variable, text string) (int64, error) {
+	index, err := findLabel(ctx, labels.Array, text)
+	if labels.Aliases == nil || !errors.As(err, &unknownLabel{}) {
+		return index, err
+	}
+	index, aliasErr := findLabel(ctx, labels.Aliases, text)
+	if errors.As(aliasErr, &unknownLabel{}) {
+		return 0, err
+	}
+	return index, aliasErr
+}
 
 func findLabel(ctx context.Context, labels *array.Array, text string) (int64, error) {
 	elements, err := physical.OpenElements(ctx, labels)
@@ -72,9 +90,9 @@ func findLabel(ctx context.Context, labels *array.Array, text string) (int64, er
 	case found >= 0:
 		return found, nil
 	case otherCase != "":
-		return 0, fault.Absent("no label is %q, but one is %s", text, otherCase)
+		return 0, unknownLabel{fault.Absent("no label is %q, but one is %s", text, otherCase)}
 	case labels.Count() > shownLabels:
-		return 0, fault.Absent("no label is %q; the %d labels begin with %q", text, labels.Count(), examples)
+		return 0, unknownLabel{fault.Absent("no label is %q; the %d labels begin with %q", text, labels.Count(), examples)}
 	}
-	return 0, fault.Absent("no label is %q; the labels are %q", text, examples)
+	return 0, unknownLabel{fault.Absent("no label is %q; the labels are %q", text, examples)}
 }

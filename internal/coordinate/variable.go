@@ -18,6 +18,8 @@ type Variable struct {
 	Axes []int
 	// IsAuxiliary is false of an axis's own coordinates.
 	IsAuxiliary bool
+	// Aliases, unless nil, are other labels for the same indexes.
+	Aliases *array.Array
 }
 
 // Role is what CF identifies the variable as.
@@ -43,7 +45,11 @@ func OfAxis(ctx context.Context, axis array.Axis, number int) (*Variable, error)
 	if coordinates == nil {
 		return nil, nil
 	}
-	return &Variable{Name: axis.Name, Array: coordinates, Axes: []int{number}}, nil
+	v := &Variable{Name: axis.Name, Array: coordinates, Axes: []int{number}}
+	if axis.Aliases != nil {
+		v.Aliases = axis.Aliases.Box(axis.Indexes)
+	}
+	return v, nil
 }
 
 // Picked are the coordinates of the axes that a selection has dropped. Each has one element.

@@ -22,7 +22,7 @@ type Interner map[leaf]*Type
 type leaf struct {
 	class Class
 	size  int
-	flags [6]bool
+	flags [8]bool
 }
 
 // Intern changes a type in place, and returns it or its equal.
@@ -36,7 +36,7 @@ func (in Interner) Intern(t *Type) *Type {
 	if t.Base != nil || t.Members != nil || t.Labels != nil {
 		return t
 	}
-	key := leaf{t.Class, t.Size, [...]bool{t.BigEndian, t.Signed, t.Odd, t.Enum, t.SpacePadded, t.Terminated}}
+	key := leaf{t.Class, t.Size, [...]bool{t.BigEndian, t.Signed, t.Odd, t.Enum, t.Time, t.Bitfield, t.SpacePadded, t.Terminated}}
 	if in[key] == nil {
 		in[key] = t
 	}

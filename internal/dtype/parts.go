@@ -18,6 +18,28 @@ func (t *Type) Parts() []Member {
 // FlatStep ends a path at a compound's FlatMembers. No member has an empty name.
 const FlatStep = ""
 
+// subsetMark starts each name in a SubsetStep. No name has it.
+const subsetMark = "\x00"
+
+// SubsetStep leads to a compound of some of a compound's members, in their places.
+func SubsetStep(names []string) string { return subsetMark + strings.Join(names, subsetMark) }
+
+// IsSubsetStep is true of what SubsetStep returns.
+func IsSubsetStep(step string) bool { return strings.HasPrefix(step, subsetMark) }
+
+// subset returns nil if a member is missing.
+func (t *Type) subset(step string) *Type {
+	subset := &Type{Class: Compound, Size: t.Size}
+	for name := range strings.SplitSeq(step[len(subsetMark):], subsetMark) {
+		i := slices.IndexFunc(t.Members, func(m Member) bool { return m.Name == name })
+		if i < 0 {
+			return nil
+		}
+		subset.Members = append(subset.Members, t.Members[i])
+	}
+	return subset
+}
+
 // FlatMembers is a compound of those members that are flat, without padding.
 func (t *Type) FlatMembers() *Type {
 	packed := &Type{Class: Compound}
@@ -30,21 +52,35 @@ func (t *Type) FlatMembers() *Type {
 }
 
 // At returns the part that a path leads to and its offset, or nil. Each step is the name of one of
-// Parts, the number of an element of an array, or FlatStep.
+// Parts, the number of an element of an array, a FlatStep or a SubsetStep.
 func (t *Type) At(path []string) (part *Type, offset int) {
 	for _, step := range path {
-		parts := t.Parts()
-		if step == FlatStep && t.Class == Compound {
-			t = t.FlatMembers()
-		} else if i := slices.IndexFunc(parts, func(m Member) bool { return m.Name == step }); i >= 0 {
-			t, offset = parts[i].Type, offset+parts[i].Offset
-		} else if n, err := strconv.Atoi(step); t.Class == Array && err == nil && n >= 0 && n < t.Size/t.Base.Size {
-			t, offset = t.Base, offset+n*t.Base.Size
-		} else {
+		var within int
+		t, within = t.atStep(step)
+		if t == nil {
 			return nil, 0
 		}
+		offset += within
 	}
 	return t, offset
+}
+
+func (t *Type) atStep(step string) (part *Type, offset int) {
+	if t.Class == Compound && step == FlatStep {
+		return t.FlatMembers(), 0
+	}
+	if t.Class == Compound && IsSubsetStep(step) {
+		return t.subset(step), 0
+	}
+	for _, member := range t.Parts() {
+		if member.Name == step {
+			return member.Type, member.Offset
+		}
+	}
+	if n, err := strconv.Atoi(step); t.Class == Array && err == nil && n >= 0 && n < t.Size/t.Base.Size {
+		return t.Base, n * t.Base.Size
+	}
+	return nil, 0
 }
 
 // Leaf is a part of a type that has none itself.

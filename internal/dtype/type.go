@@ -30,6 +30,7 @@ type Type struct {
 	Odd         bool // a number that needs more than a byte swap
 	Enum        bool // its values have names, by which libhdf5 converts
 	Time        bool // of HDF5's time class
+	Bitfield    bool // of HDF5's class of that name, in which PyTables stores booleans
 	SpacePadded bool
 	Terminated  bool     // a String that ends at its first NUL
 	Members     []Member // of a Compound

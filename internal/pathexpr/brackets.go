@@ -44,3 +44,24 @@ func unquote(text string) (string, error) {
 	}
 	return name, nil
 }
+
+// Members reads names between commas, each of which may be quoted. It returns false for any other text.
+func (b Brackets) Members() (names []string, isList bool) {
+	for rest, hasMore := string(b), true; hasMore; rest, hasMore = strings.CutPrefix(rest, ",") {
+		rest = strings.TrimSpace(rest)
+		if rest == "" && names != nil {
+			return names, true // a trailing comma, which makes a list of one name
+		}
+		text := leadingQuoted.FindString(rest)
+		if text == "" {
+			text, _, _ = strings.Cut(rest, ",")
+		}
+		name, err := Brackets(strings.TrimSpace(text)).Member()
+		rest = strings.TrimSpace(rest[len(text):])
+		if err != nil || name == "" || rest != "" && rest[0] != ',' {
+			return nil, false
+		}
+		names = append(names, name)
+	}
+	return names, len(names) > 1
+}

@@ -33,24 +33,29 @@ type Extent struct {
 	// Dictionary, unless nil, has the text for each of the cells' codes.
 	Dictionary *Counted
 
-	varStrings Dataset // whose offsets tell the length of each text, or nil
+	lengths lengths // nil if each text counts as the longest
+}
+
+// lengths tell the bytes of the texts of some rows, without reading those.
+type lengths interface {
+	storedBytes(ctx context.Context, r *Reader, first, count int64) (int64, error)
 }
 
 // Varies reports whether Cost and TextBytes read the lengths of the rows. Otherwise they count each as the longest.
-func (x Extent) Varies() bool { return x.varStrings != nil }
+func (x Extent) Varies() bool { return x.lengths != nil }
 
 // Cost bounds the memory that reading some rows takes.
 func (x Extent) Cost(ctx context.Context, r *Reader, first, count int64) (int64, error) {
 	if !x.Varies() {
 		return count * x.Most, nil
 	}
-	stored, err := varStrings{x.varStrings}.storedBytes(ctx, r, first, count)
+	stored, err := x.lengths.storedBytes(ctx, r, first, count)
 	return stored + count*SliceBytes, err
 }
 
 // TextBytes bounds the texts of some rows together, as UTF-8 or escaped. It is for a column that Varies.
 func (x Extent) TextBytes(ctx context.Context, r *Reader, first, count int64) (int64, error) {
-	stored, err := varStrings{x.varStrings}.storedBytes(ctx, r, first, count)
+	stored, err := x.lengths.storedBytes(ctx, r, first, count)
 	return utf8Growth * stored, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 
-	"h5fuse/internal/fault"
 	"h5fuse/mapper"
 )
 
@@ -50,7 +49,7 @@ func (x indexes) read(r *Rows) (Cells, error) {
 // Mask has a null wherever the mask is true.
 func Mask(c, mask Column) (Column, error) {
 	if mask.Kind > Boolean || mask.Size != 1 {
-		return c, fault.Absent("its mask is not boolean")
+		return c, Refuse(c.Name, "its mask is not boolean")
 	}
 	c.source = masked{c, mask}
 	c.Nullable = true
@@ -87,3 +86,34 @@ func (m masked) value(r *Rows) (Value, error) {
 	}
 	return m.values.Value(r)
 }
+
+// window is the rows of a column from one on.
+type window struct {
+	of    Column
+	first int64
+}
+
+func (w window) extent(ctx context.Context, r *Reader) (Extent, error) {
+	x, err := w.of.Extent(ctx, r)
+	if x.Varies() {
+		x.lengths = shiftedLengths{x.lengths, w.first}
+	}
+	return x, err
+}
+
+type shiftedLengths struct {
+	lengths
+	by int64
+}
+
+func (s shiftedLengths) storedBytes(ctx context.Context, r *Reader, first, count int64) (int64, error) {
+	return s.lengths.storedBytes(ctx, r, s.by+first, count)
+}
+
+func (w window) read(r *Rows) (Cells, error) {
+	rows := r.child(w.first+r.First, r.Count)
+	rows.CodesOnly = r.CodesOnly
+	return w.of.Read(rows)
+}
+
+func (w window) value(r *Rows) (Value, error) { return w.of.Value(r.child(w.first+r.First, 1)) }

@@ -130,11 +130,11 @@ func (v varStrings) extent(ctx context.Context, r *Reader) (Extent, error) {
 		return Extent{}, err
 	}
 	return Extent{
-		Typical:    opened.raw.Size()/max(1, v.dataset.Count()) + SliceBytes,
-		Most:       opened.longest + SliceBytes,
-		Text:       utf8Growth * opened.longest,
-		Escaped:    utf8Growth * opened.longest,
-		varStrings: v.dataset,
+		Typical: opened.raw.Size()/max(1, v.dataset.Count()) + SliceBytes,
+		Most:    opened.longest + SliceBytes,
+		Text:    utf8Growth * opened.longest,
+		Escaped: utf8Growth * opened.longest,
+		lengths: v,
 	}, nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,13 +19,19 @@ import (
 // MaxColumns is the most that a spreadsheet takes.
 const MaxColumns = 16384
 
-var errTooWide = fault.Absent("the table would be past the limit of %d columns; pick a member", MaxColumns)
+// ErrTooWide is for a table of more columns than that.
+var ErrTooWide = fault.Absent("the table would be past the limit of %d columns; pick a member", MaxColumns)
 
 // Table is columns of one length.
 type Table struct {
 	Rows    int64
 	Columns []Column
+	// LeftOut is what its group holds beside the columns.
+	LeftOut []Omission
 }
+
+// Omission is a name that a table leaves out.
+type Omission struct{ Name, Reason string }
 
 // Check names what keeps a table from being written, and makes the names of its columns distinct.
 func (t *Table) Check() error {
@@ -34,7 +39,7 @@ func (t *Table) Check() error {
 		return fault.Absent("the table would have no column")
 	}
 	if len(t.Columns) > MaxColumns {
-		return errTooWide
+		return ErrTooWide
 	}
 	used := map[string]bool{}
 	for i := range t.Columns {
@@ -61,6 +66,8 @@ const (
 	Opaque
 	Date      // a calendar.Moment
 	Timestamp // so many of the column's Unit from 1970
+	Duration  // so many of the column's Unit
+	Day       // so many days from 1970, in 32 bits
 )
 
 // Column is a value, or a null, for each row.
@@ -69,9 +76,18 @@ type Column struct {
 	Kind     Kind
 	Nullable bool
 	Size     int // of a value, unless it is text
-	// Calendar is that of a Date, and Unit that of a Timestamp.
+	// Calendar is that of a Date, and Unit that of a Timestamp or a Duration.
 	Calendar calendar.Calendar
 	Unit     time.Duration
+	// Zone is empty unless a Timestamp counts in UTC. It then says where the times are meant to be shown: "UTC",
+	// "Europe/Berlin" or "+02:00".
+	Zone string
+	// IsCategorical is true if the column's dictionary is a list of categories, and IsOrdered if they are ranked.
+	IsCategorical, IsOrdered bool
+	// NaNIsMissing is true of floats whose NaN a format should write as a null, if it has one that is typed.
+	NaNIsMissing bool
+	// IsMasked is true of integers or booleans that their library keeps apart from their nulls, and never turns into floats.
+	IsMasked bool
 
 	source source
 	// dates are all that a column of that kind can have.
@@ -98,12 +114,22 @@ func (c Column) Extent(ctx context.Context, r *Reader) (Extent, error) {
 
 // Columns has one for each part of a dataset's elements, named below a prefix, which may be empty for a compound.
 func Columns(d Dataset, prefix string) ([]Column, error) {
+	return columnsOf(d.ElementType(), prefix, leafLocator(d))
+}
+
+// Part is Columns for what a path leads to in each element of a flat dataset.
+func Part(d Dataset, path []string, name string) ([]Column, error) {
+	whole := d.ElementType()
+	part, offset := whole.At(path)
+	return columnsOf(part, name, func(leaf dtype.Leaf) field { return field{d, whole.Size, offset + leaf.Offset, leaf.Type} })
+}
+
+func columnsOf(t *dtype.Type, prefix string, locate func(dtype.Leaf) field) ([]Column, error) {
 	var columns []Column
 	var err error
-	locate := leafLocator(d)
-	d.ElementType().EachLeaf(func(leaf dtype.Leaf) bool {
+	t.EachLeaf(func(leaf dtype.Leaf) bool {
 		if len(columns) == MaxColumns {
-			err = errTooWide
+			err = ErrTooWide
 			return false
 		}
 		name := prefix + leaf.Name
@@ -111,7 +137,7 @@ func Columns(d Dataset, prefix string) ([]Column, error) {
 			name = prefix + "." + leaf.Name
 		}
 		if reason := whyNoColumn(leaf.Type); reason != "" {
-			err = fault.Absent("%s cannot be a column: %s", strings.TrimSpace("the values of "+name), reason)
+			err = Refuse(name, reason)
 			return false
 		}
 		columns = append(columns, newColumn(name, locate(leaf)))
@@ -121,6 +147,14 @@ func Columns(d Dataset, prefix string) ([]Column, error) {
 		return nil, err
 	}
 	return columns, nil
+}
+
+// Refuse says why some values cannot be a column. The name is empty for the values of a plain dataset.
+func Refuse(name, reason string) error {
+	if name == "" {
+		return fault.Absent("the dataset cannot be a column, because %s", reason)
+	}
+	return fault.Absent("%q cannot be a column, because %s", name, reason)
 }
 
 // leafLocator tells where each leaf is read. Beside strings in the heap, all flat members are read in one pass.
@@ -148,15 +182,15 @@ func whyNoColumn(t *dtype.Type) string {
 	case t.Class == dtype.VarString, t.Class == dtype.String, t.Class == dtype.Opaque:
 		return ""
 	case t.Class == dtype.Sequence:
-		return "they are sequences of varying length"
+		return "its values are sequences of varying length"
 	case t.Class == dtype.Reference:
-		return "they are references"
+		return "its values are references"
 	case t.Odd:
-		return "they are numbers of an odd type, which is served as it is stored"
+		return "its values are numbers of an odd type, which is served as it is stored"
 	case t.Time && t.Size == 8:
-		return "they are 64-bit times, which HDF5 counts in seconds and PyTables splits into seconds and microseconds"
+		return "its values are 64-bit times, which HDF5 counts in seconds and PyTables splits into seconds and microseconds"
 	case !slices.Contains([]int{1, 2, 4, 8}, t.Size):
-		return fmt.Sprintf("they are numbers of %d bits, for which tables have no type", 8*t.Size)
+		return fmt.Sprintf("its values are numbers of %d bits, for which tables have no type", 8*t.Size)
 	}
 	return ""
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"h5fuse/internal/fault"
 	"h5fuse/internal/keep"
+	"h5fuse/mapper"
 )
 
 const (
@@ -24,23 +24,56 @@ const (
 // Take has for each of the codes that row of a column of count rows, or a null for a negative code.
 func Take(from Column, count int64, codes Column) (Column, error) {
 	if !codes.IsInteger() {
-		return from, fault.Absent("its codes are not integers")
+		return from, Refuse(codes.Name, "its codes are not integers")
 	}
 	_, neverNegative := codes.Indexes()
 	c := from
 	c.Name = codes.Name
 	c.Nullable = from.Nullable || !neverNegative
+	c.IsCategorical, c.IsOrdered = false, false
 	c.source = &taken{from: from, count: count, codes: codes}
 	return c, nil
+}
+
+// Categorical is Take for a list of distinct categories.
+func Categorical(categories Column, count int64, codes Column, isOrdered bool) (Column, error) {
+	c, err := Take(categories, count, codes)
+	c.IsCategorical, c.IsOrdered = true, isOrdered
+	return c, err
+}
+
+// Pick keeps a range of a table's rows.
+func (t *Table) Pick(rows mapper.Range) *Table {
+	picked := &Table{Rows: rows.Count, LeftOut: t.LeftOut}
+	for _, column := range t.Columns {
+		picked.Columns = append(picked.Columns, column.pick(rows, t.Rows))
+	}
+	return picked
+}
+
+// pick takes the column's number of rows.
+func (c Column) pick(rows mapper.Range, count int64) Column {
+	if t, isTaken := c.source.(*taken); isTaken {
+		c.source = &taken{from: t.from, count: t.count, codes: t.codes.pick(rows, count)}
+		return c
+	}
+	if rows.Step == 1 {
+		c.source = window{c, rows.Start}
+		return c
+	}
+	c.source = &taken{from: c, count: count, codes: Positions(c.Name, rows, 1), repeatsNone: true}
+	return c
 }
 
 // taken is categories or coordinates, by their numbers. Texts are held in a pool while that has
 // room. All else is looked up for each block.
 type taken struct {
-	from       Column
-	count      int64
-	codes      Column
-	dictionary keep.Once[*Counted]
+	from  Column
+	count int64
+	codes Column
+	// repeatsNone is true if no row is taken twice, so that a dictionary would be of no use.
+	repeatsNone bool
+	dictionary  keep.Once[*Counted]
 }
 
 func (t *taken) extent(ctx context.Context, r *Reader) (Extent, error) {
@@ -53,9 +86,9 @@ func (t *taken) extent(ctx context.Context, r *Reader) (Extent, error) {
 		return Extent{}, err
 	}
 	x.Stride = codes.Stride
-	x.varStrings = nil
+	x.lengths = nil
 	x.Dictionary = nil
-	if t.from.Kind != Text || t.count == 0 || t.count > maxDictionaryBytes/x.Typical {
+	if t.from.Kind != Text || t.repeatsNone || t.count == 0 || t.count > maxDictionaryBytes/x.Typical {
 		return x, nil
 	}
 	x.Dictionary, err = t.dictionary.Get(ctx, func(ctx context.Context) (*Counted, error) {

@@ -23,6 +23,10 @@ type Tabulator struct {
 
 // OfArray has a compound's members, or else a row for each element with its coordinates.
 func (t Tabulator) OfArray(ctx context.Context, a *array.Array) (*table.Table, error) {
+	a, err := t.Conventions.Decoded(ctx, a)
+	if err != nil {
+		return nil, err
+	}
 	columnsOf := t.elementColumns
 	if a.ElementType().Structured() {
 		columnsOf = t.memberColumns

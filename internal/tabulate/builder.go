@@ -20,6 +20,7 @@ type Builder struct {
 	index    pathexpr.Index
 	rows     int64
 	columns  []table.Column
+	leftOut  []table.Omission
 	byLength map[int64][]string // the names of the datasets
 }
 
@@ -41,7 +42,7 @@ func (b *Builder) rowsOf(a *array.Array, name string) (*array.Array, error) {
 	if len(a.Shape()) != 1 {
 		return nil, fault.Absent("%s has %d axes, and a column has one", name, len(a.Shape()))
 	}
-	b.noteLength(a, name)
+	b.noteLength(a.Length(), name)
 	rows, err := a.Index(b.index)
 	if err != nil {
 		return nil, err
@@ -53,12 +54,51 @@ func (b *Builder) rowsOf(a *array.Array, name string) (*array.Array, error) {
 	return rows, nil
 }
 
-func (b *Builder) noteLength(a *array.Array, name string) {
-	b.byLength[a.Count()] = append(b.byLength[a.Count()], name)
+func (b *Builder) noteLength(length int64, name string) {
+	b.byLength[length] = append(b.byLength[length], name)
 }
 
 // Add puts columns at the end of the table.
 func (b *Builder) Add(columns ...table.Column) { b.columns = append(b.columns, columns...) }
+
+// WideColumnsOf is ColumnsOf for a dataset of two axes. It has a column for each index of the second.
+func (b *Builder) WideColumnsOf(a *array.Array, name string) ([]table.Column, error) {
+	if a.IsFlat() && a.Shape()[1] > 0 && a.Shape()[1] <= table.MaxColumns {
+		return b.ColumnsOf(a.Rows(), name) // so that all the columns share one read
+	}
+	return eachColumn(a, name, b.ColumnsOf)
+}
+
+// eachColumn takes a dataset of two axes, and makes columns of each index of the second.
+func eachColumn(a *array.Array, name string, columnsOf func(*array.Array, string) ([]table.Column, error)) ([]table.Column, error) {
+	if a.Shape()[1] > table.MaxColumns {
+		return nil, table.ErrTooWide
+	}
+	var all []table.Column
+	for i := range a.Shape()[1] {
+		one, err := a.Index(pathexpr.Index{pathexpr.Slice{}, pathexpr.Integer(i)})
+		if err != nil {
+			return nil, err
+		}
+		columns, err := columnsOf(one, fmt.Sprint(name, ".", i))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, columns...)
+		if len(all) > table.MaxColumns {
+			return nil, table.ErrTooWide
+		}
+	}
+	return all, nil
+}
+
+// LeaveOut notes a name that the table lacks. The reason is a clause about "it".
+func (b *Builder) LeaveOut(name, reason string) {
+	b.leftOut = append(b.leftOut, table.Omission{Name: name, Reason: reason})
+}
+
+// HasRoomFor reports whether so many more columns keep the table within its limit.
+func (b *Builder) HasRoomFor(columns int) bool { return len(b.columns)+columns <= table.MaxColumns }
 
 // Rows fails if the datasets differ in length.
 func (b *Builder) Rows() (int64, error) {
@@ -74,7 +114,7 @@ func (b *Builder) Table() (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table.Table{Rows: rows, Columns: b.columns}
+	t := &table.Table{Rows: rows, Columns: b.columns, LeftOut: b.leftOut}
 	if err := t.Check(); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (t Tabulator) knownTable(ctx context.Context, group catalog.Group, rows pat
 	if err != nil {
 		return nil, err
 	}
-	return pickRows(whole, rows)
+	return PickRows(whole, rows)
 }
 
 func (t Tabulator) ownTable(ctx context.Context, group catalog.Group, rows pathexpr.Index) (*table.Table, error) {
@@ -62,7 +62,8 @@ func (t Tabulator) ownTable(ctx context.Context, group catalog.Group, rows pathe
 	return t.Conventions.Table(ctx, inFile, rows)
 }
 
-func pickRows(whole *table.Table, rows pathexpr.Index) (*table.Table, error) {
+// PickRows takes an index of one axis, or nil for all.
+func PickRows(whole *table.Table, rows pathexpr.Index) (*table.Table, error) {
 	if rows == nil {
 		return whole, nil
 	}
@@ -70,15 +71,7 @@ func pickRows(whole *table.Table, rows pathexpr.Index) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &table.Table{Rows: picked.Count}
-	for _, column := range whole.Columns {
-		column, err = table.Take(column, whole.Rows, table.Positions(column.Name, picked, 1))
-		if err != nil {
-			return nil, err
-		}
-		result.Columns = append(result.Columns, column)
-	}
-	return result, nil
+	return whole.Pick(picked), nil
 }
 
 // checkAligned fails unless each row of a joined group's table comes from one member in all its columns.

@@ -61,7 +61,11 @@ func (t Tabulator) valueColumns(ctx context.Context, a *array.Array, name string
 		return nil, err
 	}
 	if times == nil {
-		return table.Columns(Dataset(a), name)
+		columns, err := table.Columns(Dataset(a), name)
+		for i := range columns {
+			columns[i].NaNIsMissing = true
+		}
+		return columns, err
 	}
 	columns, err := table.Columns(Dataset(times.Array), name)
 	if err != nil {

@@ -1,12 +1,14 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/fault"
+	"h5fuse/internal/matrix"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/view"
 )
@@ -19,6 +21,15 @@ type value struct {
 	object  catalog.Node
 	rows    pathexpr.Index
 	hasRows bool
+}
+
+// matrixOf returns nil unless a value is a sparse matrix.
+func (t *Tree) matrixOf(ctx context.Context, v value) (*matrix.Sparse, error) {
+	group, isGroup := v.object.(catalog.Group)
+	if !isGroup || v.hasRows {
+		return nil, nil
+	}
+	return t.Env.Tabulator.MatrixOf(ctx, group)
 }
 
 // resolved is a group or an array. So a link has the slices and views of its target.
@@ -61,6 +72,13 @@ func derive(ctx context.Context, v value, format *view.Format) (value, error) {
 }
 
 func (t *Tree) pick(ctx context.Context, v value, brackets pathexpr.Brackets) (value, error) {
+	sparse, err := t.matrixOf(ctx, v)
+	if err != nil {
+		return value{}, err
+	}
+	if sparse != nil {
+		v.object = sparse.Array()
+	}
 	if a, isArray := v.object.(*array.Array); isArray {
 		picked, err := t.pickFromArray(ctx, a, brackets)
 		return value{object: picked}, err
@@ -72,7 +90,7 @@ func (t *Tree) pick(ctx context.Context, v value, brackets pathexpr.Brackets) (v
 	return value{v.object, rows, true}, err
 }
 
-// pickFromArray takes the brackets for coordinates, an index or the name of a member.
+// pickFromArray takes the brackets for coordinates, an index or the names of members.
 func (t *Tree) pickFromArray(ctx context.Context, a *array.Array, brackets pathexpr.Brackets) (*array.Array, error) {
 	if a.Shape() == nil {
 		return nil, array.ErrNull
@@ -86,7 +104,11 @@ func (t *Tree) pickFromArray(ctx context.Context, a *array.Array, brackets pathe
 		if err != nil {
 			return nil, err
 		}
-		return t.Selector.Select(ctx, a, coordinates)
+		labelled, err := t.Env.Tabulator.Labelled(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		return t.Selector.Select(ctx, labelled, coordinates)
 	}
 	if brackets.IsIndex() || len(members) == 0 && !brackets.IsQuoted() {
 		index, err := brackets.Index()
@@ -95,14 +117,28 @@ func (t *Tree) pickFromArray(ctx context.Context, a *array.Array, brackets pathe
 		}
 		return a.Index(index)
 	}
+	return pickMembers(a, brackets, members)
+}
+
+// pickMembers takes the names of all that there are. One that has a comma wins over a list.
+func pickMembers(a *array.Array, brackets pathexpr.Brackets, members []string) (*array.Array, error) {
 	name, err := brackets.Member()
-	if err != nil {
-		return nil, err
+	if err == nil && slices.Contains(members, name) {
+		return a.Member([]string{name}), nil
 	}
-	if err := checkMember(name, members); err != nil {
-		return nil, err
+	names, isList := brackets.Members()
+	if !isList || a.ElementType().Members == nil {
+		return nil, cmp.Or(err, checkMember(name, members))
 	}
-	return a.Member([]string{name}), nil
+	for i, name := range names {
+		if err := checkMember(name, members); err != nil {
+			return nil, err
+		}
+		if slices.Contains(names[:i], name) {
+			return nil, fault.Absent("the member %q stands twice", name)
+		}
+	}
+	return a.Project(names), nil
 }
 
 func checkMember(name string, members []string) error {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"h5fuse/internal/catalog"
+	"h5fuse/internal/fault"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/view"
 )
@@ -15,9 +16,9 @@ func (d *groupDir) newView(ctx context.Context, reading pathexpr.Reading, v valu
 		return nil, err
 	}
 	env, name := d.tree.Env, reading.String()
-	subject := env.Subject(v.object)
-	if v.hasRows {
-		subject = env.Rows(v.object.(catalog.Group), v.rows)
+	subject, err := d.tree.subjectOf(ctx, v, format)
+	if err != nil {
+		return nil, err
 	}
 	subject.RawName = func() (string, error) { return d.rawName(ctx, reading) }
 
@@ -36,6 +37,24 @@ func (d *groupDir) newView(ctx context.Context, reading pathexpr.Reading, v valu
 	node := newViewFile(d.child(name, env.Arrays.Current(v.object.Key())), v.object, format.Text, file)
 	node.isListed = isListed
 	return node, nil
+}
+
+// subjectOf takes a sparse matrix for an array, but for the views that show a group as it is stored.
+func (t *Tree) subjectOf(ctx context.Context, v value, format *view.Format) (view.Subject, error) {
+	if v.hasRows {
+		return t.Env.Rows(v.object.(catalog.Group), v.rows), nil
+	}
+	if format.TakesGroups && !format.IsTable {
+		return t.Env.Subject(v.object), nil
+	}
+	sparse, err := t.matrixOf(ctx, v)
+	if sparse == nil {
+		return t.Env.Subject(v.object), err
+	}
+	if format.NeedsRawFile {
+		return view.Subject{}, fault.Absent("a sparse matrix is a directory, and has no raw file for a .%s view; add [:] to its name", format.Suffix)
+	}
+	return t.Env.Matrix(sparse), nil
 }
 
 // rescue gives each view a say in a lookup that has failed, in case its readers rely on the path.

@@ -8,6 +8,7 @@ import (
 	"h5fuse/internal/describe"
 	"h5fuse/internal/geo"
 	"h5fuse/internal/keep"
+	"h5fuse/internal/matrix"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/table"
 	"h5fuse/internal/tabulate"
@@ -43,6 +44,10 @@ func (e *Env) Subject(node catalog.Node) Subject {
 	case *array.Array:
 		s.Dataset = tabulate.Dataset(node)
 		s.Table = func(ctx context.Context) (*table.Table, error) { return e.Tabulator.OfArray(ctx, node) }
+		s.Decoded = func(ctx context.Context) (table.Dataset, error) {
+			decoded, err := e.Tabulator.Conventions.Decoded(ctx, node)
+			return tabulate.Dataset(decoded), err
+		}
 		s.Map = func(ctx context.Context) (*geo.Map, error) { return geo.MapOf(ctx, e.Tabulator.Unpacker, node) }
 	case catalog.Group:
 		s.Table = e.Rows(node, nil).Table
@@ -53,6 +58,24 @@ func (e *Env) Subject(node catalog.Node) Subject {
 // Rows is some of a group's, which only a table can show.
 func (e *Env) Rows(group catalog.Group, rows pathexpr.Index) Subject {
 	return Subject{Engine: e.Engine, Table: func(ctx context.Context) (*table.Table, error) {
-		return e.Tabulator.OfGroup(ctx, group, rows)
+		t, err := e.Tabulator.OfGroup(ctx, group, rows)
+		if err == nil && t.LeftOut != nil {
+			e.Report(group.Path(), omissions(t.LeftOut))
+		}
+		return t, err
 	}}
+}
+
+// Matrix is the array that a sparse matrix stands for, with its entries.
+func (e *Env) Matrix(m *matrix.Sparse) Subject {
+	s := e.Subject(m.Array())
+	s.Entries = func(ctx context.Context) (*table.Table, error) {
+		entries, err := m.Entries(ctx)
+		if err != nil {
+			return nil, err
+		}
+		columns, err := table.Columns(tabulate.Dataset(entries), "")
+		return &table.Table{Rows: entries.Count(), Columns: columns}, err
+	}
+	return s
 }

@@ -24,6 +24,10 @@ type Format struct {
 	TakesGroups bool
 	// IsTable is true if the view can show some rows of a group.
 	IsTable bool
+	// ShowsEntries is true of a view of a sparse matrix itself, and not of its array.
+	ShowsEntries bool
+	// NeedsRawFile is true of a header that names the file beside it.
+	NeedsRawFile bool
 	// ListedForFiles lets a directory list the view beside each of its files. It must need nothing of the file.
 	ListedForFiles bool
 
@@ -55,6 +59,10 @@ type Subject struct {
 	// RawName is that of the raw file beside the view.
 	RawName func() (string, error)
 	Table   func(context.Context) (*table.Table, error)
+	// Decoded is the array as its writer's library shows it in text.
+	Decoded func(context.Context) (table.Dataset, error)
+	// Entries is nil unless the subject is a sparse matrix. The table has their rows and columns, counted from 1, and then their values.
+	Entries func(context.Context) (*table.Table, error)
 	// Map returns nil unless the subject is one.
 	Map    func(context.Context) (*geo.Map, error)
 	Engine *mapper.Engine
@@ -77,6 +85,9 @@ type File struct {
 
 // Of returns a fault.Absent if a view makes no sense for a subject, and leaves all other work for when it is opened.
 func (f *Format) Of(ctx context.Context, s Subject) (File, error) {
+	if f.ShowsEntries && s.Entries == nil {
+		return File{}, fault.Absent("only a whole sparse matrix has a .%s view", f.Suffix)
+	}
 	if f.TakesGroups {
 		return f.New(ctx, s)
 	}

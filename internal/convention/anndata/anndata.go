@@ -1,9 +1,10 @@
-// Package anndata reads AnnData's data frames, obs and var, as tables.
+// Package anndata reads AnnData's data frames and embeddings as tables, and its sparse matrices as arrays.
 package anndata
 
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
@@ -16,27 +17,63 @@ import (
 )
 
 // Convention knows frames as groups, and as the compounds that AnnData wrote before 0.7.
-var Convention = convention.Convention{Table: dataFrame, Columns: decodeOldCategories, Legend: legendOf}
+var Convention = convention.Convention{Table: tableOf, Columns: decodeOldCategories, Legend: legendOf, Matrix: matrixOf, Labels: denseLabels}
 
-// dataFrame has the index, and then the columns in their order.
-func dataFrame(ctx context.Context, frame *catalog.HDF5Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error) {
-	if attributes.Text("encoding-type") != "dataframe" {
+func tableOf(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error) {
+	builder := tabulate.NewBuilder(rows)
+	var err error
+	switch encoding := attributes.Text("encoding-type"); {
+	case encoding == "dataframe":
+		err = decoder{builder}.addFrame(ctx, group)
+	case encoding == "categorical" || slices.Contains(nullableEncodings, encoding):
+		err = decoder{builder}.addLoneColumn(ctx, group)
+	case group.Name() == "obsm" || group.Name() == "varm":
+		return embeddings(ctx, group, builder)
+	default:
 		return nil, nil
 	}
-	names, err := columnNames(ctx, frame)
 	if err != nil {
 		return nil, err
 	}
-	builder := tabulate.NewBuilder(rows)
-	for _, name := range names {
-		column, err := decoder{builder}.column(ctx, frame, name)
-		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", name, err)
-		}
-		column.Name = name
-		builder.Add(column)
-	}
 	return builder.Table()
+}
+
+// addFrame adds the index, and then the columns in their order.
+func (d decoder) addFrame(ctx context.Context, frame *catalog.HDF5Group) error {
+	names, err := columnNames(ctx, frame)
+	if err != nil {
+		return err
+	}
+	return d.addColumns(ctx, frame, "", names)
+}
+
+func (d decoder) addColumns(ctx context.Context, frame *catalog.HDF5Group, prefix string, names []string) error {
+	for _, name := range names {
+		column, err := d.column(ctx, frame, name)
+		if err != nil {
+			return fmt.Errorf("column %q: %w", prefix+name, err)
+		}
+		column.Name = prefix + name
+		d.builder.Add(column)
+	}
+	return nil
+}
+
+// addLoneColumn adds a column that is stored as a group, after the index of its frame if it has one.
+func (d decoder) addLoneColumn(ctx context.Context, column *catalog.HDF5Group) error {
+	holder := column.Parent()
+	if holder == nil {
+		return fault.Absent("the root of a file cannot be a column")
+	}
+	attributes, err := attribute.Load(ctx, holder, attribute.Small)
+	if err != nil {
+		return err
+	}
+	names := []string{column.Name()}
+	if index := attributes.Text("_index"); index != "" && index != column.Name() {
+		names = []string{index, column.Name()}
+	}
+	return d.addColumns(ctx, holder, "", names)
 }
 
 func columnNames(ctx context.Context, frame *catalog.HDF5Group) ([]string, error) {
@@ -70,11 +107,12 @@ func decodeOldCategories(ctx context.Context, a *array.Array, columns []table.Co
 	}
 	for i, codes := range columns {
 		if !codes.IsInteger() {
+			columns[i] = table.NullForNaN(codes)
 			continue
 		}
 		categories, err := d.InOwnFile(ctx, oldCategoriesPath(codes.Name))
 		if _, isDataset := categories.(*array.Array); isDataset {
-			columns[i], err = decodeCategories(ctx, categories, codes)
+			columns[i], err = decodeCategories(ctx, categories, codes, false)
 		}
 		if err != nil {
 			return fmt.Errorf("column %s: %w", codes.Name, err)

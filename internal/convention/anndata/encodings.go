@@ -39,15 +39,21 @@ func (d decoder) column(ctx context.Context, frame *catalog.HDF5Group, name stri
 		return table.Column{}, err
 	}
 	if group, ok := node.(*catalog.HDF5Group); ok && attributes.Text("encoding-type") == "categorical" {
-		return d.categorical(ctx, group)
+		return d.categorical(ctx, group, attributes)
 	}
 	if codes, ok := node.(*array.Array); ok && attributes.Has("categories") {
 		return d.referenced(ctx, codes, attributes)
 	}
-	return d.values(ctx, node)
+	values, err := d.values(ctx, node)
+	return table.NullForNaN(values), err
 }
 
-func (d decoder) categorical(ctx context.Context, group *catalog.HDF5Group) (table.Column, error) {
+func isOrdered(attributes attribute.Set) bool {
+	value := string(attributes.Values["ordered"])
+	return value == "true" || value == "1"
+}
+
+func (d decoder) categorical(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set) (table.Column, error) {
 	codes, err := d.plainNamed(ctx, group, "codes")
 	if err != nil {
 		return table.Column{}, err
@@ -56,7 +62,7 @@ func (d decoder) categorical(ctx context.Context, group *catalog.HDF5Group) (tab
 	if err != nil {
 		return table.Column{}, err
 	}
-	return decodeCategories(ctx, categories, codes)
+	return decodeCategories(ctx, categories, codes, isOrdered(attributes))
 }
 
 // referenced decodes the codes of AnnData 0.7, which names their categories by a reference.
@@ -72,10 +78,14 @@ func (d decoder) referenced(ctx context.Context, a *array.Array, attributes attr
 	if _, isDataset := categories.(*array.Array); !isDataset {
 		return table.Column{}, errors.New("its categories are missing")
 	}
-	return decodeCategories(ctx, categories, codes)
+	own, err := attribute.Load(ctx, categories, attribute.Small)
+	if err != nil {
+		return table.Column{}, err
+	}
+	return decodeCategories(ctx, categories, codes, isOrdered(own))
 }
 
-func decodeCategories(ctx context.Context, node catalog.Node, codes table.Column) (table.Column, error) {
+func decodeCategories(ctx context.Context, node catalog.Node, codes table.Column, isOrdered bool) (table.Column, error) {
 	all := tabulate.NewBuilder(nil)
 	categories, err := decoder{all}.values(ctx, node)
 	if err != nil {
@@ -85,7 +95,7 @@ func decodeCategories(ctx context.Context, node catalog.Node, codes table.Column
 	if err != nil {
 		return table.Column{}, err
 	}
-	return table.Take(categories, count, codes)
+	return table.Categorical(categories, count, codes, isOrdered)
 }
 
 // values decodes a dataset, or values with a mask.
@@ -109,6 +119,7 @@ func (d decoder) values(ctx context.Context, node catalog.Node) (table.Column, e
 	if err != nil {
 		return table.Column{}, err
 	}
+	values.IsMasked = true
 	return table.Mask(values, mask)
 }
 

@@ -43,10 +43,15 @@ func ColumnNames(ctx context.Context, holder *catalog.HDF5Group, matrix string) 
 
 // variableNames is the index of an AnnData object's var, or nil.
 func variableNames(ctx context.Context, object *catalog.HDF5Group) (*array.Array, error) {
+	return indexOf(ctx, object, "var")
+}
+
+// indexOf returns that of one of an object's frames, or nil.
+func indexOf(ctx context.Context, object *catalog.HDF5Group, name string) (*array.Array, error) {
 	if object == nil {
 		return nil, nil
 	}
-	frame, err := object.Find(ctx, "var")
+	frame, err := object.Find(ctx, name)
 	if fault.IsAbsent(err) {
 		return nil, nil
 	}
@@ -60,7 +65,7 @@ func variableNames(ctx context.Context, object *catalog.HDF5Group) (*array.Array
 	if err != nil || attributes.Text("_index") == "" {
 		return nil, err
 	}
-	path := "var/" + attributes.Text("_index")
+	path := name + "/" + attributes.Text("_index")
 	names, err := object.FindArray(ctx, path)
 	if names != nil || err != nil {
 		return names, err

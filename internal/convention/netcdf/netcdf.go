@@ -22,6 +22,7 @@ var Convention = convention.Convention{
 	Meaning:       inheritFromCoordinate,
 	Joining:       findJoining,
 	Legend:        legendOf,
+	Decoded:       stringsOf,
 }
 
 // readCharactersAsLabels is for a coordinate variable of type char, whose second axis runs along each label.

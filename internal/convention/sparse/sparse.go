@@ -1,4 +1,4 @@
-// Package sparse recognises the compressed sparse matrices of AnnData, 10x and MATLAB.
+// Package sparse knows the parts that the compressed sparse matrices of AnnData, 10x and MATLAB have in common.
 package sparse
 
 import (

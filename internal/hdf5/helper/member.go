@@ -29,7 +29,7 @@ func (d *openDataset) members(first, count int64, format hdf5.Format) (rendered 
 	}
 	id := narrowed(wholeID, whole, path[0])
 	defer release(id)
-	if whole.Class == dtype.Compound && path[0] != dtype.FlatStep {
+	if whole.Class == dtype.Compound && path[0] != dtype.FlatStep && !dtype.IsSubsetStep(path[0]) {
 		whole, _ = whole.At(path[:1])
 		path = path[1:]
 	}
@@ -69,14 +69,16 @@ func flatParts(whole *dtype.Type, path []string) []dtype.Member {
 	return nil
 }
 
-// narrowed returns a new type: for a compound, one that has only the named member, or the flat ones in their places.
+// narrowed returns a new type: for a compound, one that has only the named member, or several in their places.
 func narrowed(id C.hid_t, t *dtype.Type, name string) C.hid_t {
 	if t.Class != dtype.Compound {
 		return must(C.H5Tcopy(id))
 	}
 	kept, size := flatParts(t, []string{dtype.FlatStep}), t.Size
-	if name != dtype.FlatStep {
-		member, _ := t.At([]string{name})
+	member, _ := t.At([]string{name})
+	if dtype.IsSubsetStep(name) {
+		kept = member.Members
+	} else if name != dtype.FlatStep {
 		kept, size = []dtype.Member{{Name: name}}, member.Size
 	}
 	only := must(C.H5Tcreate(C.H5T_COMPOUND, C.size_t(size)))

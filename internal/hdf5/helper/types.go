@@ -71,7 +71,7 @@ func describeType(id C.hid_t, depth int) *dtype.Type {
 	}
 	switch class := must(C.H5Tget_class(id)); class {
 	case C.H5T_INTEGER, C.H5T_BITFIELD, C.H5T_TIME:
-		t.Time = class == C.H5T_TIME
+		t.Time, t.Bitfield = class == C.H5T_TIME, class == C.H5T_BITFIELD
 		t.Signed = t.Time || class == C.H5T_INTEGER && C.H5Tget_sign(id) == C.H5T_SGN_2
 		t.BigEndian = t.Size > 1 && C.H5Tget_order(id) == C.H5T_ORDER_BE
 		t.Odd = class == C.H5T_INTEGER && oddInteger(id)

@@ -16,7 +16,7 @@ import (
 var unnameable = regexp.MustCompile(`[\x00-\x1f]|%\d*d`)
 
 // NRRD is a detached header for the raw file beside it.
-var NRRD = view.Format{Suffix: "nhdr", Text: true, New: newNRRD}
+var NRRD = view.Format{Suffix: "nhdr", NeedsRawFile: true, Text: true, New: newNRRD}
 
 func newNRRD(_ context.Context, s view.Subject) (view.File, error) {
 	const maxRank = 16

@@ -3,21 +3,11 @@ package parquet
 import (
 	"context"
 	"encoding/binary"
-
-	"github.com/parquet-go/parquet-go/format"
+	"slices"
 
 	"h5fuse/internal/content"
 	"h5fuse/internal/table"
 )
-
-func (p *pages) header(g page) []byte {
-	encoding := format.Plain
-	if p.dictionary != nil {
-		encoding = format.RLEDictionary
-	}
-	data := dataMetadata{Values: int32(g.Count), Encoding: encoding, Definitions: format.RLE, Repetitions: format.RLE}
-	return encodeThrift(pageMetadata{Type: format.DataPage, Bytes: int32(g.room), StoredBytes: int32(g.room), Data: data})
-}
 
 func groupsOfEight(rows int64) int64 { return (rows + 7) / 8 }
 
@@ -38,17 +28,21 @@ func levelsHeader(rows int64) []byte {
 	return append(binary.LittleEndian.AppendUint32(nil, uint32(size)), run...)
 }
 
-// appendHeaderAndLevels writes all that comes before a page's values.
-func (p *pages) appendHeaderAndLevels(out []byte, g page, cells *table.Cells) []byte {
-	out = append(out, p.header(g)...)
+func (p *pages) appendLevels(out []byte, cells *table.Cells, count int) []byte {
 	if !p.Nullable {
 		return out
 	}
-	levels := bitPacker{out: append(out, levelsHeader(g.Count)...)}
-	for i := range int(g.Count) {
-		levels.add(!cells.IsNull(i))
+	out = append(out, levelsHeader(int64(count))...)
+	for first := 0; first < count; first += 8 {
+		var levels byte
+		for i := first; i < min(count, first+8); i++ {
+			if !cells.IsNull(i) {
+				levels |= 1 << (i - first)
+			}
+		}
+		out = append(out, levels)
 	}
-	return levels.out
+	return out
 }
 
 func (p *pages) render(ctx context.Context, reader *table.Reader, g page, dst []byte) error {
@@ -59,12 +53,20 @@ func (p *pages) render(ctx context.Context, reader *table.Reader, g page, dst []
 	if err != nil {
 		return err
 	}
-	out := p.appendHeaderAndLevels(dst[:0:len(dst)], g, &cells)
-	out = p.appendValues(out, &cells, int(g.Count))
-	if len(out) > len(dst) {
+	room := dst[len(dst)-int(g.room) : len(dst) : len(dst)]
+	body := p.appendLevels(room[:0], &cells, int(g.Count))
+	body = p.appendValues(body, &cells, int(g.Count))
+	if len(body) > len(room) {
 		return table.ErrChanged
 	}
-	clear(dst[len(out):])
+	bodyStart := len(dst) - len(body)
+	if len(body) < len(room) {
+		copy(dst[bodyStart:], body)
+	}
+	head, zeros, tail := p.header(g, int64(len(body)))
+	clear(dst[len(head):][:zeros])
+	copy(dst, head)
+	copy(dst[bodyStart-len(tail):], tail)
 	return nil
 }
 
@@ -76,7 +78,7 @@ func (p *pages) appendValues(out []byte, cells *table.Cells, count int) []byte {
 		return appendBooleans(out, cells, count)
 	}
 	isWidened := p.IsInteger() && p.Size < 4
-	if p.Kind != table.Text && !isWidened && cells.Null == nil && cells.Stride == cells.Size {
+	if p.Kind != table.Text && !isWidened && cells.Stride == cells.Size && !slices.Contains(cells.Null, true) {
 		return append(out, cells.Data[:count*cells.Size]...)
 	}
 	for i := range count {
@@ -98,7 +100,16 @@ func (p *pages) appendValues(out []byte, cells *table.Cells, count int) []byte {
 }
 
 func (p *pages) appendCodes(out []byte, cells *table.Cells, count int) []byte {
-	out = append(out, p.codesHeader(int64(count))...)
+	present := int64(count)
+	for _, isNull := range cells.Null {
+		if isNull {
+			present--
+		}
+	}
+	if present == 0 {
+		return append(out, byte(8*p.codeBytes)) // a run cannot be empty
+	}
+	out = append(out, p.codesHeader(present)...)
 	for i := range count {
 		if cells.IsNull(i) {
 			continue
@@ -107,7 +118,7 @@ func (p *pages) appendCodes(out []byte, cells *table.Cells, count int) []byte {
 		binary.LittleEndian.PutUint64(code[:], cells.Codes.Integer(i, table.Unsigned))
 		out = append(out, code[:p.codeBytes]...)
 	}
-	return out
+	return append(out, make([]byte, (8*groupsOfEight(present)-present)*p.codeBytes)...) // a run has whole groups
 }
 
 func appendBooleans(out []byte, cells *table.Cells, count int) []byte {
@@ -145,30 +156,36 @@ type longPage struct {
 func (l longPage) footprint() int64 { return l.layoutBytes }
 
 func (p *pages) newLongPage(ctx context.Context, reader *table.Reader, g page) (longPage, error) {
-	rows := reader.Rows(ctx, g.First, 1)
+	long, err := p.longBody(ctx, reader, g.First)
+	if err != nil {
+		return longPage{}, err
+	}
+	if long.Size() > g.room {
+		return longPage{}, table.ErrChanged
+	}
+	head, zeros, tail := p.header(g, long.Size())
+	long.Section = content.Concat(content.Bytes(head), content.Zeros(zeros), content.Bytes(tail), long.Section)
+	return long, nil
+}
+
+// longBody is the page of a row, without its header.
+func (p *pages) longBody(ctx context.Context, reader *table.Reader, row int64) (longPage, error) {
+	rows := reader.Rows(ctx, row, 1)
 	defer rows.Release()
 	value, err := p.Value(rows)
 	if err != nil {
 		return longPage{}, err
 	}
-	var long longPage
-	encoded := value.Stored
+	levels := content.Bytes(p.appendLevels(nil, &table.Cells{Null: []bool{value.IsNull()}}, 1))
 	if value.IsNull() {
-		encoded = content.Zeros(0)
+		return longPage{Section: levels}, nil
 	}
-	if !value.IsNull() && p.Kind == table.Text {
-		counted, err := table.NewCounted(ctx, reader, p.Column, 1, func(item int64) int64 { return g.First + item })
-		if err != nil {
-			return longPage{}, err
-		}
-		encoded = counted.Section(reader)
-		long.layoutBytes = counted.Footprint()
+	if p.Kind != table.Text {
+		return longPage{Section: content.Concat(levels, value.Stored)}, nil
 	}
-	head := content.Bytes(p.appendHeaderAndLevels(nil, g, &table.Cells{Null: []bool{value.IsNull()}}))
-	unused := p.sizeOf(g) - head.Size() - encoded.Size()
-	if unused < 0 {
-		return longPage{}, table.ErrChanged
+	counted, err := table.NewCounted(ctx, reader, p.Column, 1, func(item int64) int64 { return row + item })
+	if err != nil {
+		return longPage{}, err
 	}
-	long.Section = content.Concat(head, encoded, content.Zeros(unused))
-	return long, nil
+	return longPage{content.Concat(levels, counted.Section(reader)), counted.Footprint()}, nil
 }

@@ -47,7 +47,7 @@ func newLayout(ctx context.Context, reader *table.Reader, t *table.Table) (*layo
 		}
 		l.columns = append(l.columns, p)
 	}
-	metadata := fileMetadata{Version: 1, Schema: schemaOf(t.Columns), Rows: t.Rows, CreatedBy: "h5fuse"}
+	metadata := fileMetadata{Version: 1, Schema: schemaOf(t.Columns), Rows: t.Rows, Metadata: []format.KeyValue{arrowSchema(l.columns), pandasSchema(l.columns)}, CreatedBy: "h5fuse"}
 	perGroup := rowsPerGroup(l.columns, t.Rows)
 	for first := int64(0); first < t.Rows; first += perGroup {
 		group, err := l.addGroup(first, min(perGroup, t.Rows-first))
@@ -96,6 +96,9 @@ func (l *layout) addGroup(first, rows int64) (rowGroup, error) {
 			Bytes:       size,
 			StoredBytes: size,
 			Offset:      offset + p.dictionaryBytes(),
+		}
+		if !p.Nullable {
+			column.Statistics = &statistics{}
 		}
 		if p.dictionary != nil {
 			column.Dictionary = offset

@@ -22,8 +22,8 @@ const (
 var errValueTooLong = fault.New(fault.Unsupported, "a value is past the limit for Parquet: 341 MiB of text, or 1 GiB of opaque data")
 
 // pages are a column in Parquet's plain encoding, or as codes for a dictionary. Each page has room for
-// the most that its rows could take, so that its place is known before they are read. Readers stop
-// after the last value.
+// the most that its rows could take, so that its place is known before they are read. Its header
+// takes up whatever they leave.
 type pages struct {
 	table.Column
 	rows, count  int64
@@ -71,7 +71,7 @@ func newPages(ctx context.Context, reader *table.Reader, column table.Column, ro
 		table.RowsPerBlock(max(leastValueBytes, x.Typical), table.BlockBytes),
 		table.RowsPerBlock(x.Stride, pageSourceBytes),
 	)
-	if x.Varies() {
+	if x.Varies() || p.mayHaveSlack() && max(x.Text, x.Most) > maxSlackBytes {
 		return p, p.listPages(ctx, reader, x)
 	}
 	return p, p.repeatPages(x)
@@ -118,17 +118,34 @@ func (p *pages) listPages(ctx context.Context, reader *table.Reader, x table.Ext
 	splitter := table.Splitter{Step: p.rowsPerPage, Limit: table.MaxBlockBytes}
 	splitter.Cost = func(first, count int64) (int64, error) { return x.Cost(ctx, reader, first, count) }
 	return splitter.Each(p.rows, func(span table.Span) error {
-		texts, err := x.TextBytes(ctx, reader, span.First, span.Count)
+		room, err := p.measureRoom(ctx, reader, x, span)
 		if err != nil {
 			return err
 		}
-		next := page{Span: span, start: p.size, room: p.roomFor(span.Count, texts)}
+		next := page{Span: span, start: p.size, room: room}
 		p.listed = append(p.listed, next)
 		p.count++
 		p.size += p.sizeOf(next)
 		p.charge(next)
 		return nil
 	})
+}
+
+// measureRoom reads a value only if the most that it could take would leave too much for a header.
+func (p *pages) measureRoom(ctx context.Context, reader *table.Reader, x table.Extent, span table.Span) (room int64, err error) {
+	texts := span.Count * x.Text
+	if x.Varies() {
+		texts, err = x.TextBytes(ctx, reader, span.First, span.Count)
+	}
+	room = p.roomFor(span.Count, texts)
+	if err != nil || room <= maxSlackBytes {
+		return room, err
+	}
+	body, err := p.longBody(ctx, reader, span.First)
+	if err != nil {
+		return 0, err
+	}
+	return body.Size(), nil
 }
 
 // charge makes workingBytes enough for a page.
@@ -186,4 +203,4 @@ func (p *pages) roomFor(rows, texts int64) int64 {
 	return levels + rows*int64(p.Size)
 }
 
-func (p *pages) sizeOf(g page) int64 { return int64(len(p.header(g))) + g.room }
+func (p *pages) sizeOf(g page) int64 { return p.headerBytes(g) + g.room }

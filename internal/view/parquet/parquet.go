@@ -4,6 +4,7 @@ package parquet
 import (
 	"context"
 	"errors"
+	"time"
 
 	"h5fuse/internal/content"
 	"h5fuse/internal/keep"
@@ -39,7 +40,7 @@ func (f *file) open(ctx context.Context) (content.Content, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := convertDates(ctx, reader, t); err != nil {
+		if err := convertColumns(ctx, reader, t); err != nil {
 			return nil, err
 		}
 		return newLayout(ctx, reader, t)
@@ -59,17 +60,20 @@ func (f *file) open(ctx context.Context) (content.Content, error) {
 	return content.Closing(content.Computed(whole), r, hold), nil
 }
 
-// convertDates gives each column of dates a type that Parquet has.
-func convertDates(ctx context.Context, reader *table.Reader, t *table.Table) error {
+// convertColumns gives each column a type that Parquet has.
+func convertColumns(ctx context.Context, reader *table.Reader, t *table.Table) (err error) {
 	for i, column := range t.Columns {
-		if column.Kind != table.Date {
-			continue
+		switch {
+		case column.NaNIsMissing:
+			t.Columns[i] = table.NullForNaN(column)
+		case column.Kind == table.Timestamp && column.Unit > time.Millisecond:
+			t.Columns[i] = table.InUnit(column, time.Millisecond)
+		case column.Kind == table.Date:
+			t.Columns[i], err = table.Timestamps(ctx, reader, column)
 		}
-		converted, err := table.Timestamps(ctx, reader, column)
 		if err != nil {
 			return err
 		}
-		t.Columns[i] = converted
 	}
 	return nil
 }

@@ -16,6 +16,12 @@ var integerTypes = map[table.Kind]map[int]deprecated.ConvertedType{
 	table.Unsigned: {1: deprecated.Uint8, 2: deprecated.Uint16, 4: deprecated.Uint32, 8: deprecated.Uint64},
 }
 
+var timeUnits = map[time.Duration]format.TimeUnit{
+	time.Millisecond: {Value: &format.MilliSeconds{}},
+	time.Microsecond: {Value: &format.MicroSeconds{}},
+	time.Nanosecond:  {Value: &format.NanoSeconds{}},
+}
+
 func schemaOf(columns []table.Column) []format.SchemaElement {
 	schema := []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(columns)))}}
 	for _, column := range columns {
@@ -36,10 +42,11 @@ func schemaElement(c table.Column) format.SchemaElement {
 	case c.Kind == table.Text:
 		e.ConvertedType = thrift.New(deprecated.UTF8)
 		e.LogicalType.Value = &format.StringType{}
-	case c.Kind == table.Timestamp && c.Unit == time.Nanosecond:
-		e.LogicalType.Value = &format.TimestampType{Unit: format.TimeUnit{Value: &format.NanoSeconds{}}}
 	case c.Kind == table.Timestamp:
-		e.LogicalType.Value = &format.TimestampType{Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
+		e.LogicalType.Value = &format.TimestampType{IsAdjustedToUTC: c.Zone != "", Unit: timeUnits[c.Unit]}
+	case c.Kind == table.Day:
+		e.ConvertedType = thrift.New(deprecated.Date)
+		e.LogicalType.Value = &format.DateType{}
 	case c.IsInteger():
 		e.ConvertedType = thrift.New(integerTypes[c.Kind][c.Size])
 		e.LogicalType.Value = &format.IntType{BitWidth: int8(8 * c.Size), IsSigned: c.Kind == table.Signed}
@@ -55,9 +62,9 @@ func physicalType(c table.Column) format.Type {
 		return format.ByteArray
 	case c.Kind == table.Boolean:
 		return format.Boolean
-	case c.Kind == table.Timestamp, c.IsInteger() && c.Size == 8:
+	case c.Kind == table.Timestamp, c.Kind == table.Duration, c.IsInteger() && c.Size == 8:
 		return format.Int64
-	case c.IsInteger():
+	case c.Kind == table.Day, c.IsInteger():
 		return format.Int32
 	case c.Kind == table.Float && c.Size == 4:
 		return format.Float

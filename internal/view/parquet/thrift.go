@@ -13,6 +13,7 @@ type fileMetadata struct {
 	Schema    []format.SchemaElement `thrift:"2,required"`
 	Rows      int64                  `thrift:"3,required"`
 	Groups    []rowGroup             `thrift:"4,required"`
+	Metadata  []format.KeyValue      `thrift:"5,optional"`
 	CreatedBy string                 `thrift:"6,optional"`
 }
 
@@ -37,6 +38,13 @@ type columnMetadata struct {
 	StoredBytes int64                   `thrift:"7,required"`
 	Offset      int64                   `thrift:"9,required"`
 	Dictionary  int64                   `thrift:"11,optional"`
+	Statistics  *statistics             `thrift:"12,optional"`
+}
+
+// statistics are for a column that cannot have nulls. Without them, fastparquet makes room for some by reading
+// integers as floats.
+type statistics struct {
+	Nulls int64 `thrift:"3,required"`
 }
 
 type pageMetadata struct {

@@ -108,6 +108,8 @@ func longestCell(c table.Column) int {
 		return longestBoolean
 	case table.Date:
 		return calendar.LongestDate
+	case table.Timestamp, table.Duration, table.Day:
+		return longestTime
 	case table.Text:
 		return textOverhead
 	}

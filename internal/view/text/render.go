@@ -107,6 +107,12 @@ func (d *dialect) appendCell(out []byte, column *table.Column, cells *table.Cell
 		return d.appendText(out, cells.Texts[row])
 	case table.Date:
 		return column.Calendar.Append(out, calendar.MomentIn(cells.At(row)))
+	case table.Timestamp:
+		return appendTimestamp(out, int64(cells.Integer(row, table.Signed)), column)
+	case table.Duration:
+		return appendDuration(out, int64(cells.Integer(row, table.Signed)), column.Unit)
+	case table.Day:
+		return appendDay(out, int64(cells.Integer(row, table.Signed)))
 	case table.Boolean:
 		return strconv.AppendBool(out, cells.At(row)[0] != 0)
 	}

@@ -14,14 +14,18 @@ import (
 // TXT has strings one a line, and a line for each row of numbers or for each compound.
 var TXT = view.Format{Suffix: "txt", Text: true, New: newTXT}
 
-func newTXT(_ context.Context, s view.Subject) (view.File, error) {
-	dataset, shape := s.Dataset, s.Shape()
-	t := &table.Table{Rows: s.Count()}
-	element, dims := s.ElementType().Element()
+func newTXT(ctx context.Context, s view.Subject) (view.File, error) {
+	dataset, err := s.Decoded(ctx)
+	if err != nil {
+		return view.File{}, err
+	}
+	whole, shape := dataset.ElementType(), dataset.Shape()
+	t := &table.Table{Rows: dataset.Count()}
+	element, dims := whole.Element()
 	if len(dims) > 0 && element.Flat() {
 		dataset = unrolled{dataset, element}
 		shape = slices.Concat(shape, dims)
-		t.Rows *= int64(s.ElementType().Size / element.Size)
+		t.Rows *= int64(whole.Size / element.Size)
 	}
 	columns, err := table.Columns(dataset, "")
 	if err != nil {

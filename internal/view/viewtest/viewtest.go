@@ -33,6 +33,7 @@ func Subject(t testing.TB, d table.Dataset) view.Subject {
 		Engine:  newEngine(t),
 		Map:     func(context.Context) (*geo.Map, error) { return nil, nil },
 		RawName: func() (string, error) { return "x", nil },
+		Decoded: func(context.Context) (table.Dataset, error) { return d, nil },
 		Table: func(context.Context) (*table.Table, error) {
 			columns, err := table.Columns(d, "x")
 			return &table.Table{Rows: d.Count(), Columns: columns}, err

@@ -25,15 +25,16 @@ type Blocks struct {
 type computed struct {
 	plain
 	Blocks
-	env *Env
+	env  *Env
+	gate *schedule.Gate
 }
 
-// Computed caches blocks, and renders them in parallel.
-func (e *Env) Computed(blocks Blocks) Store {
+// Computed caches blocks, and renders them in parallel. No load that they wait for may need the same gate.
+func (e *Env) Computed(blocks Blocks, gate *schedule.Gate) Store {
 	if blocks.Shelf == nil {
 		blocks.Shelf = e.NewShelf()
 	}
-	return &computed{Blocks: blocks, env: e}
+	return &computed{Blocks: blocks, env: e, gate: gate}
 }
 
 func (c *computed) eachBlock(offset, size int64, use func(request schedule.Request, start int64)) {
@@ -79,5 +80,5 @@ func (c *computed) Prepare(_ context.Context, block int64, _ cache.Parts) (sched
 		}
 		return schedule.FailAll(parts, err)
 	}
-	return schedule.Load{Gate: c.env.Rendering, Bytes: c.WorkingBytes, Traits: cache.Traits{Cheap: true}, Fill: fill}, nil
+	return schedule.Load{Gate: c.gate, Bytes: c.WorkingBytes, Traits: cache.Traits{Cheap: true}, Fill: fill}, nil
 }

@@ -45,3 +45,15 @@ func (s *Shelf) Offer(block int64, data []byte) {
 		entry.Finish(claimed, nil)
 	}
 }
+
+// Take fills dst with a block that was offered, and reports whether that is still kept.
+func (s *Shelf) Take(block int64, dst []byte) bool {
+	if entry := s.env.Cache.Find(s.keyOf(block)); entry != nil {
+		defer entry.Release(0)
+		if entry.Has(1) {
+			copy(dst, entry.Bytes())
+			return true
+		}
+	}
+	return s.env.Spill.ReadRendered(s.keyOf(block), dst)
+}
