@@ -40,6 +40,11 @@ linters:
           list-mode: lax
           allow: [h5fuse/internal/fault$, h5fuse/internal/task$, h5fuse/internal/text$, h5fuse/cache$]
           deny: [{ pkg: h5fuse, desc: "these know nothing of files" }]
+        pickle:
+          files: ["${base-path}/internal/pickle/**", "!$test"]
+          list-mode: lax
+          allow: [h5fuse/internal/fault$, h5fuse/internal/dtype$]
+          deny: [{ pkg: h5fuse, desc: "pickle is only a parser" }]
         source:
           files: ["${base-path}/internal/source/**", "!$test"]
           list-mode: lax
@@ -131,6 +136,12 @@ linters:
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$]
           deny: [{ pkg: h5fuse, desc: "an array knows no group and no convention" }]
+        matrix:
+          files: ["${base-path}/internal/matrix/**", "!$test"]
+          list-mode: lax
+          allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/key$,
+            h5fuse/internal/dtype$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/array$, h5fuse/internal/hdf5$]
+          deny: [{ pkg: h5fuse, desc: "a sparse matrix knows no group and no convention" }]
         catalog:
           files: ["${base-path}/internal/catalog/**", "!$test"]
           list-mode: lax
@@ -144,7 +155,7 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/key$,
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
-            h5fuse/internal/table$, h5fuse/internal/cf$]
+            h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/matrix$]
           deny: [{ pkg: h5fuse, desc: "this only says what a convention is" }]
         physical:
           files: ["${base-path}/internal/physical/**", "!$test"]
@@ -162,7 +173,7 @@ linters:
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
             h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/convention$, h5fuse/internal/physical$,
-            h5fuse/internal/calendar$, h5fuse/internal/coordinate$]
+            h5fuse/internal/calendar$, h5fuse/internal/coordinate$, h5fuse/internal/matrix$]
           deny: [{ pkg: h5fuse, desc: "these know no convention by name" }]
         conventions:
           files: ["${base-path}/internal/convention/*/**", "!$test"]
@@ -171,7 +182,7 @@ linters:
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
             h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/convention$, h5fuse/internal/convention/scales$,
-            h5fuse/internal/convention/anndata$, h5fuse/internal/physical$, h5fuse/internal/tabulate$]
+            h5fuse/internal/convention/anndata$, h5fuse/internal/physical$, h5fuse/internal/tabulate$, h5fuse/internal/matrix$, h5fuse/internal/pickle$]
           deny: [{ pkg: h5fuse, desc: "a convention knows no view and no join" }]
         describe:
           files: ["${base-path}/internal/describe/**", "!$test"]
@@ -188,7 +199,7 @@ linters:
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
             h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/tabulate$, h5fuse/internal/describe$,
-            h5fuse/internal/geo$]
+            h5fuse/internal/geo$, h5fuse/internal/matrix$]
           deny: [{ pkg: h5fuse, desc: "this only says what a view is" }]
         views:
           files: ["${base-path}/internal/view/*/**", "!$test"]
@@ -206,7 +217,7 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/key$,
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/content$, h5fuse/internal/attribute$,
             h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$, h5fuse/internal/physical$,
-            h5fuse/internal/coordinate$, h5fuse/internal/join$, h5fuse/internal/view$]
+            h5fuse/internal/coordinate$, h5fuse/internal/join$, h5fuse/internal/view$, h5fuse/internal/matrix$]
           deny: [{ pkg: h5fuse, desc: "the tree knows no view and no convention by name" }]
         live:
           files: ["${base-path}/internal/live/**", "!$test"]
@@ -305,7 +316,8 @@ linters:
             "!${base-path}/internal/view/**", "!${base-path}/internal/zarr/**", "!${base-path}/mapper/*.go",
             "!${base-path}/mapper/internal/arrival/**", "!${base-path}/mapper/internal/geometry/**",
             "!${base-path}/mapper/internal/layout/**", "!${base-path}/mapper/internal/schedule/**",
-            "!${base-path}/mapper/internal/spill/**", "!${base-path}/internal/calendar/**", "!${base-path}/internal/geo/**"]
+            "!${base-path}/mapper/internal/spill/**", "!${base-path}/internal/calendar/**", "!${base-path}/internal/geo/**",
+            "!${base-path}/internal/pickle/**", "!${base-path}/internal/matrix/**"]
           list-mode: lax
           deny: [{ pkg: h5fuse, desc: "give this package a place in the order, and a rule" }]
         integration:

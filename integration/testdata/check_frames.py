@@ -42,7 +42,7 @@ def by_arrow(table):
 def as_read(reader, value, wanted):
     """Allows for what a reader does to any Parquet file."""
     letter = wanted[0] if isinstance(wanted, str) and wanted[1:].lstrip("-").replace("-", "").isdigit() else ""
-    if reader == "DuckDB" and letter == "L":  # it has no durations of Arrow's, and shows their counts
+    if reader in ("DuckDB", "fastparquet") and letter == "L":  # they ignore Arrow's schema, and show their counts
         return wanted if int(wanted[1:]) in (value, value * 10**3, value * 10**6, value * 10**9) else value
     if reader == "fastparquet" and letter == "D":
         return plain(pd.Timestamp(int(value[1:])).date())
@@ -54,8 +54,10 @@ def from_text(text, wanted, kind):
         return text or None
     if isinstance(wanted, bool):
         return {"true": True, "false": False}[text]
-    if isinstance(wanted, (int, float)):
-        return np.dtype(kind.get("type", type(wanted))).type(text).item()
+    if isinstance(wanted, int):
+        return int(text)
+    if isinstance(wanted, float):
+        return np.dtype(kind.get("type", "f8")).type(text).item()
     if wanted[0] in "UTLD" and wanted[1:].replace("-", "").isdigit():
         return "D" + text if wanted[0] == "D" else plain((pd.Timedelta if wanted[0] == "L" else pd.Timestamp)(text))
     return text
@@ -107,7 +109,7 @@ with tempfile.TemporaryDirectory() as directory:
     different = 0
     for key, want in wanted_by_key.items():
         try:
-            found = list(check(source, key, want, Path(directory, "frame.parquet")))
+            found = list(check(source, key, want, Path(directory, key[1:] + ".parquet")))
         except ValueError as refusal:
             found = [f"refused: {refusal}"]
         different += bool(found)

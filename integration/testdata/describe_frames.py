@@ -58,8 +58,26 @@ def describe(stored):
     return columns
 
 
+def read(store, key):
+    """In the table format, pandas reads some indexes back as the numbers that it stored. This undoes that."""
+    stored, storer = pd.read_hdf(store, key), store.get_storer(key)
+    index = stored.index
+    if storer.is_table and index.nlevels == 1:
+        index.name = storer.attrs.info.get("index", {}).get("index_name")  # which 0.17 loses for a series with a zone
+    if not storer.is_table or index.nlevels > 1 or isinstance(index, pd.PeriodIndex) or index.dtype.kind != "i":
+        return stored
+    kind, frequency = storer.table.attrs.index_kind, storer.attrs.info.get("index", {}).get("freq")
+    if kind == "date":
+        stored.index = pd.Index([datetime.date.fromordinal(day) for day in index])
+    elif kind.startswith("timedelta64"):
+        stored.index = pd.Index(index.values.view(kind if "[" in kind else "m8[ns]"))
+    elif frequency is not None:
+        stored.index = pd.PeriodIndex([pd.Period(ordinal=int(number), freq=frequency) for number in index])
+    return stored
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with pd.HDFStore(sys.argv[1], "r") as store:
         keys = [key for key in store.keys() if "/meta/" not in key]  # noqa: SIM118
-    json.dump({key: describe(pd.read_hdf(sys.argv[1], key)) for key in keys}, sys.stdout)
+        json.dump({key: describe(read(store, key)) for key in keys}, sys.stdout)

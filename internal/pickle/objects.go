@@ -3,6 +3,7 @@ package pickle
 import (
 	"encoding/binary"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -160,7 +161,7 @@ func numPyScalar(elementType any, data []byte) (Scalar, bool) {
 	case "i":
 		return Scalar{Kind: Int, Bits: uint64(int64(bits<<unused) >> unused)}, true
 	case "u":
-		return Scalar{Kind: Int, Bits: bits}, bits <= math.MaxInt64
+		return Plain(new(big.Int).SetUint64(bits)), true
 	case "f":
 		if len(data) > 1 {
 			value, _ := dtype.FloatOf(data)

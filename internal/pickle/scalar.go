@@ -20,6 +20,8 @@ const (
 	Other
 	Bool
 	Int
+	// Large is an integer that only 64 bits without a sign hold.
+	Large
 	Float
 	// Date counts days from 1970, and Time microseconds. Neither has a zone.
 	Date
@@ -29,7 +31,7 @@ const (
 func (k Kind) hasBits() bool { return k >= Bool }
 
 func (k Kind) String() string {
-	return [...]string{"None", "text", "bytes", "objects", "booleans", "integers", "floats", "dates", "times"}[k]
+	return [...]string{"None", "text", "bytes", "objects", "booleans", "integers", "integers", "floats", "dates", "times"}[k]
 }
 
 // Scalar is a single value.
@@ -80,6 +82,12 @@ func Plain(value any) Scalar {
 	case *Object:
 		return other(value.String())
 	case *big.Int:
+		if value.IsInt64() {
+			return Scalar{Kind: Int, Bits: uint64(value.Int64())}
+		}
+		if value.IsUint64() {
+			return Scalar{Kind: Large, Bits: value.Uint64()}
+		}
 		return other("int, of more than 64 bits")
 	case *List:
 		return other("list")

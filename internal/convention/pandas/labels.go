@@ -78,6 +78,8 @@ func scalarLabel(s pickle.Scalar) label {
 		return label{text: [...]string{"False", "True"}[min(s.Bits, 1)]}
 	case pickle.Int:
 		return label{text: strconv.FormatInt(int64(s.Bits), 10)}
+	case pickle.Large:
+		return label{text: strconv.FormatUint(s.Bits, 10)}
 	case pickle.Float:
 		return floatLabel(math.Float64frombits(s.Bits))
 	case pickle.Date:

@@ -51,6 +51,7 @@ var columnsByKind = map[pickle.Kind]table.Column{
 	pickle.Text:  {Kind: table.Text},
 	pickle.Bool:  {Kind: table.Boolean, Size: 1, IsMasked: true},
 	pickle.Int:   {Kind: table.Signed, Size: 8},
+	pickle.Large: {Kind: table.Unsigned, Size: 8},
 	pickle.Float: {Kind: table.Float, Size: 8},
 	pickle.Date:  {Kind: table.Day, Size: 4},
 	pickle.Time:  {Kind: table.Timestamp, Size: 8, Unit: time.Microsecond},
@@ -60,7 +61,8 @@ var columnsByKind = map[pickle.Kind]table.Column{
 func (o objectColumn) column(name string) (table.Column, error) {
 	held := table.Held{Rows: o.rows}
 	var common pickle.Kind
-	var hasNulls, hasLargeInteger bool
+	var hasNulls bool
+	var least, greatest int64 // of the integers
 	for row := range o.rows {
 		value := o.at(row)
 		if value.IsMissing() {
@@ -72,16 +74,17 @@ func (o objectColumn) column(name string) (table.Column, error) {
 		if whyNot != "" {
 			return table.Column{}, table.Refuse(name, fmt.Sprintf("row %d %s", row, whyNot))
 		}
-		integer, isInteger := value.Integer()
-		hasLargeInteger = hasLargeInteger || isInteger && (integer > 1<<53 || integer < -1<<53)
+		if integer, isInteger := value.Integer(); isInteger {
+			least, greatest = min(least, integer), max(greatest, integer)
+		}
 		held.Total += int64(len(value.Text))
 		held.Longest = max(held.Longest, int64(len(value.Text)))
 	}
 	if common == pickle.None {
 		return table.Nulls(name), nil
 	}
-	if common == pickle.Float && hasLargeInteger {
-		return table.Column{}, table.Refuse(name, "it mixes floats with integers that a float would round")
+	if common == pickle.Float && (least < -1<<53 || greatest > 1<<53) || common == pickle.Large && least < 0 {
+		return table.Column{}, table.Refuse(name, "no one type holds all its numbers exactly")
 	}
 	description := columnsByKind[common]
 	description.Name, description.Nullable = name, hasNulls
@@ -99,7 +102,7 @@ func commonKind(common pickle.Kind, next pickle.Scalar) (_ pickle.Kind, whyNot s
 	if kind == pickle.Bytes && utf8.Valid(next.Text) {
 		kind = pickle.Text
 	}
-	isNumber := func(k pickle.Kind) bool { return k == pickle.Int || k == pickle.Float }
+	holdsIntegers := func(k pickle.Kind) bool { return k == pickle.Large || k == pickle.Float }
 	switch {
 	case kind == pickle.Other:
 		return common, fmt.Sprintf("holds a Python %s, which is not plain data", next.Text)
@@ -107,8 +110,10 @@ func commonKind(common pickle.Kind, next pickle.Scalar) (_ pickle.Kind, whyNot s
 		return common, "holds bytes that are not text"
 	case common == pickle.None, common == kind:
 		return kind, ""
-	case isNumber(common) && isNumber(kind):
-		return pickle.Float, ""
+	case common == pickle.Int && holdsIntegers(kind):
+		return kind, ""
+	case kind == pickle.Int && holdsIntegers(common):
+		return common, ""
 	}
 	return common, fmt.Sprintf("mixes %s into %s", kind, common)
 }

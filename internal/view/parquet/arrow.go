@@ -43,15 +43,18 @@ const noDefault = -1
 // isCategorical is false of categories that are not texts, or are too many for a dictionary.
 func (p *pages) isCategorical() bool { return p.IsCategorical && p.dictionary != nil }
 
-func arrowSchema(columns []*pages) format.KeyValue {
+// arrowSchema repeats the other metadata of the file, since its readers then look no further.
+func arrowSchema(columns []*pages, other format.KeyValue) format.KeyValue {
 	b := flatbuffers.NewBuilder(0)
 	fields := make([]flatbuffers.UOffsetT, len(columns))
 	for i, p := range columns {
 		fields[i] = arrowField(b, p, int64(i))
 	}
 	list := arrowList(b, fields)
-	b.StartObject(2)
+	metadata := arrowList(b, []flatbuffers.UOffsetT{arrowPair(b, other)})
+	b.StartObject(3)
 	b.PrependUOffsetTSlot(1, list, 0)
+	b.PrependUOffsetTSlot(2, metadata, 0)
 	schema := b.EndObject()
 
 	b.StartObject(3)
@@ -65,6 +68,14 @@ func arrowSchema(columns []*pages) format.KeyValue {
 	framed := binary.LittleEndian.AppendUint32(nil, arrowContinuation)
 	framed = binary.LittleEndian.AppendUint32(framed, uint32(len(message)))
 	return format.KeyValue{Key: "ARROW:schema", Value: base64.StdEncoding.EncodeToString(append(framed, message...))}
+}
+
+func arrowPair(b *flatbuffers.Builder, pair format.KeyValue) flatbuffers.UOffsetT {
+	key, value := b.CreateString(pair.Key), b.CreateString(pair.Value)
+	b.StartObject(2)
+	b.PrependUOffsetTSlot(0, key, 0)
+	b.PrependUOffsetTSlot(1, value, 0)
+	return b.EndObject()
 }
 
 func arrowList(b *flatbuffers.Builder, tables []flatbuffers.UOffsetT) flatbuffers.UOffsetT {

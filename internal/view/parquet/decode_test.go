@@ -62,6 +62,9 @@ func decodeChunk(t *testing.T, column format.SchemaElement, data []byte) []strin
 			continue
 		}
 		all = append(all, decodePage(column, header.DataPageHeader.V, body, dictionary)...)
+		if body.Len() > 0 {
+			t.Errorf("a page of %s has %d bytes of padding", column.Name, body.Len())
+		}
 	}
 	return all
 }
@@ -79,8 +82,10 @@ func decodePage(column format.SchemaElement, header format.DataPageHeader, body 
 	var values []string
 	if header.Encoding == format.RLEDictionary {
 		width := int(body.Next(1)[0])
-		for _, code := range decodeRun(body, width)[:present] {
-			values = append(values, dictionary[code])
+		if present > 0 {
+			for _, code := range decodeRun(body, width)[:present] {
+				values = append(values, dictionary[code])
+			}
 		}
 	} else {
 		values = decodePlain(column, body, present)
@@ -115,7 +120,7 @@ func unpack(packed []byte, width, count int) []int {
 func decodePlain(column format.SchemaElement, body *bytes.Buffer, count int) []string {
 	values := make([]string, count)
 	if column.Type.V == format.Boolean {
-		for i, bit := range unpack(body.Bytes(), 1, count) {
+		for i, bit := range unpack(body.Next((count+7)/8), 1, count) {
 			values[i] = strconv.FormatBool(bit == 1)
 		}
 		return values

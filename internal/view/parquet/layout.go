@@ -47,7 +47,9 @@ func newLayout(ctx context.Context, reader *table.Reader, t *table.Table) (*layo
 		}
 		l.columns = append(l.columns, p)
 	}
-	metadata := fileMetadata{Version: 1, Schema: schemaOf(t.Columns), Rows: t.Rows, Metadata: []format.KeyValue{arrowSchema(l.columns), pandasSchema(l.columns)}, CreatedBy: "h5fuse"}
+	metadata := fileMetadata{Version: 1, Schema: schemaOf(t.Columns), Rows: t.Rows, CreatedBy: "h5fuse"}
+	forPandas := pandasSchema(l.columns)
+	metadata.Metadata = []format.KeyValue{forPandas, arrowSchema(l.columns, forPandas)}
 	perGroup := rowsPerGroup(l.columns, t.Rows)
 	for first := int64(0); first < t.Rows; first += perGroup {
 		group, err := l.addGroup(first, min(perGroup, t.Rows-first))

@@ -21,7 +21,7 @@ type pandasColumn struct {
 
 var numPyUnits = map[time.Duration]string{time.Second: "s", time.Millisecond: "ms", time.Microsecond: "us", time.Nanosecond: "ns"}
 
-// pandasSchema tells fastparquet of categories, zones and durations, and both of pandas' engines which integers
+// pandasSchema tells fastparquet of categories and zones, and both of pandas' engines which integers
 // have nulls. It names no index, so that every reader gets the same columns.
 func pandasSchema(columns []*pages) format.KeyValue {
 	described := make([]pandasColumn, len(columns))
@@ -48,9 +48,10 @@ func describeForPandas(p *pages) pandasColumn {
 	case p.Kind == table.Opaque:
 		c.PandasType = "bytes"
 	case p.Kind == table.Day:
-		c.PandasType = "date"
+		c.PandasType, c.NumPyType = "date", "datetime64[ns]"
 	case p.Kind == table.Duration:
-		c.PandasType, c.NumPyType = "timedelta64", "timedelta64["+numPyUnits[p.Unit]+"]"
+		// fastparquet has no way to make durations of these counts, and would make floats.
+		c.PandasType, c.NumPyType = "Int64", "timedelta64["+numPyUnits[p.Unit]+"]"
 	case p.Kind == table.Timestamp:
 		c.PandasType, c.NumPyType = "datetime", "datetime64["+numPyUnits[p.Unit]+"]"
 		if p.Zone != "" {
@@ -62,8 +63,9 @@ func describeForPandas(p *pages) pandasColumn {
 	return c
 }
 
-// numberTypes gives pandas' nullable type to a column that had it, and to one that a float64 would round.
-func numberTypes(c table.Column) (plain, inPandas string) {
+// numberTypes gives pandas' nullable type to a column that had it, and to one that a float64 would round. pyarrow
+// goes by the second name. fastparquet goes by either, and needs that type for any null.
+func numberTypes(c table.Column) (pandasType, numPyType string) {
 	bits := 8 * c.Size
 	plain, nullable := fmt.Sprint("int", bits), fmt.Sprint("Int", bits)
 	switch c.Kind {
@@ -75,8 +77,11 @@ func numberTypes(c table.Column) (plain, inPandas string) {
 	case table.Unsigned:
 		plain, nullable = "u"+plain, "U"+nullable
 	}
-	if c.Nullable && (c.IsMasked || c.Size == 8) {
+	switch {
+	case !c.Nullable:
+		return plain, plain
+	case c.IsMasked || c.Size == 8:
 		return plain, nullable
 	}
-	return plain, plain
+	return nullable, plain
 }
