@@ -89,7 +89,7 @@ test:
 
 bench: build
 	@scripts/install-packages bench
-	@prefix=$$(scripts/conda-env bench 'python>=3.12' h5py hdf5plugin numpy matplotlib-base fsspec aiohttp requests zarr pandas python-duckdb xarray netcdf4 h5netcdf dask-core tensorstore) && \
+	@prefix=$$(scripts/conda-env bench 'python>=3.12' h5py hdf5plugin numpy matplotlib-base fsspec aiohttp requests zarr pandas python-duckdb xarray netcdf4 h5netcdf dask-core tensorstore anndata pytables) && \
 		$(WITH_HDF5) "$$prefix/bin/python" -m bench $(BINARY) $(BENCH)
 
 lint:

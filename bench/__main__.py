@@ -14,7 +14,7 @@ from pathlib import Path
 
 import h5py
 
-from . import budget, fairness, joins, live, memory, peers, remote, rows, scale, selection, serial, speed, tables, training, views, waits, wide
+from . import budget, conventions, fairness, joins, live, memory, peers, remote, rows, scale, selection, serial, speed, tables, training, views, waits, wide
 from .settings import CORES, Settings
 from .workloads import WORKLOADS
 
@@ -33,6 +33,7 @@ SECTIONS = {
     "fairness": fairness.run,
     "live": live.run,
     "tables": tables.run,
+    "conventions": conventions.run,
     "wide": wide.run,
     "joins": joins.run,
     "selection": selection.run,

@@ -238,3 +238,42 @@ f["none"].attrs.update(MATLAB_class=np.bytes_("double"), MATLAB_empty=np.uint8(1
 `)
 	wantOutput(t, s.run("cat", matlab, "words.txt", "words[:,1].txt", "none.txt"), "a😀\néb \néb \n")
 }
+
+func TestTheRecipesForPandasAndMatricesWorkAsWritten(t *testing.T) {
+	t.Parallel()
+	python, s := daskPython(t), newSandbox(t)
+	store := s.daskFixture(python, "store.h5", `
+import anndata, pandas as pd, scipy.sparse as sp
+pd.DataFrame({"city": ["Bern", "Oslo", "Bern"], "price": [1, 5, np.nan]}).to_hdf(source, key="df", format="table")
+counts, barcodes = np.int32([[1, 0], [0, 0], [3, 4]]), ["AAAC-1", "AAAG-1", "AAAT-1"]
+anndata.AnnData(sp.csr_matrix(counts, dtype="f4"), pd.DataFrame(index=barcodes), pd.DataFrame(index=["CD3E", "CD4"])).write_h5ad(source.replace("store.h5", "cells.h5ad"))
+f, stored = h5py.File(source.replace("store.h5", "10x.h5"), "w"), sp.csc_matrix(counts.T)
+for name in "data", "indices", "indptr", "shape":
+    f["matrix/" + name] = getattr(stored, name)
+for name, texts in {"barcodes": barcodes, "features/id": ["G1", "G2"], "features/name": ["CD3E", "CD4"], "features/feature_type": ["Gene", "Gene"]}.items():
+    f["matrix/" + name] = np.array(texts, "S")
+`)
+	shell := func(commands string) string {
+		return s.output("sh", "-ec", "PATH=$0:$PATH; cd \"$1\"\n"+commands, filepath.Dir(s.binary), filepath.Dir(store))
+	}
+
+	_, query, _ := strings.Cut(recipe(t, "avg(price)"), `duckdb -c "`)
+	query = strings.ReplaceAll(strings.TrimSuffix(query, "\"\n"), "store/", s.mount(store).root+"/")
+	wantOutput(t, s.output(python, "-c", "import duckdb, sys; print(duckdb.sql(sys.argv[1]).fetchall())", query), "[('Bern', 1.0), ('Oslo', 5.0)]\n")
+
+	command, printed, _ := strings.Cut(strings.TrimPrefix(recipe(t, "var=CD3E"), "$ "), "\n")
+	wantOutput(t, shell(command), printed)
+
+	wantOutput(t, shell(recipe(t, "counts.mtx")+"cat counts.mtx features.csv barcodes.txt"), `%%MatrixMarket matrix coordinate integer general
+2 3 3
+1 1 1
+1 3 3
+2 3 4
+feature_type,id,name
+Gene,G1,CD3E
+Gene,G2,CD4
+AAAC-1
+AAAG-1
+AAAT-1
+`)
+}

@@ -68,7 +68,7 @@ def flattened(name, values, dtype):
 
 def frame_columns(frame):
     for name, column in [(None, frame.index.to_series()), *frame.items()]:
-        missing = column.isna() & (column.dtype.kind != "f" or isinstance(column.dtype, pd.CategoricalDtype))
+        missing = column.isna()
         yield name, [None if gone else plain(value) for value, gone in zip(column.astype(object), missing)]
 
 
