@@ -267,6 +267,19 @@ linters:
           allow: [h5fuse/internal/fault$, h5fuse/internal/source$, h5fuse/internal/content$, h5fuse/internal/attribute$,
             h5fuse/internal/array$, h5fuse/internal/tree$, h5fuse/internal/builtin$, h5fuse/internal/opened$]
           deny: [{ pkg: h5fuse, desc: "the library sees only nodes" }]
+        offer:
+          files: ["${base-path}/internal/offer/**", "!$test"]
+          list-mode: lax
+          allow: [h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/tree$, h5fuse/internal/builtin$]
+          deny: [{ pkg: h5fuse, desc: "an offer is only a name that has been looked up" }]
+        web:
+          files: ["${base-path}/internal/web/**", "!$test"]
+          list-mode: lax
+          allow: [h5fuse/internal/fault$, h5fuse/internal/key$, h5fuse/internal/text$, h5fuse/internal/dtype$,
+            h5fuse/internal/source$, h5fuse/internal/remote$, h5fuse/internal/content$, h5fuse/internal/attribute$,
+            h5fuse/internal/array$, h5fuse/internal/catalog$, h5fuse/internal/describe$, h5fuse/internal/tree$,
+            h5fuse/internal/live$, h5fuse/internal/offer$]
+          deny: [{ pkg: h5fuse, desc: "the server sees only nodes" }]
         conn:
           files: ["${base-path}/fs/internal/conn/**", "!$test"]
           list-mode: lax
@@ -289,7 +302,7 @@ linters:
             h5fuse/internal/hdf5/helper$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/attribute$,
             h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$, h5fuse/internal/describe$,
             h5fuse/internal/tree$, h5fuse/internal/live$, h5fuse/internal/builtin$, h5fuse/internal/chunkmap$,
-            h5fuse/internal/opened$, h5fuse/fs$]
+            h5fuse/internal/opened$, h5fuse/internal/offer$, h5fuse/internal/web$, h5fuse/fs$]
           deny: [{ pkg: h5fuse, desc: "the command knows no view and no convention by name" }]
         bench:
           files: ["${base-path}/bench/codec/**", "!$test"]
@@ -317,7 +330,8 @@ linters:
             "!${base-path}/mapper/internal/arrival/**", "!${base-path}/mapper/internal/geometry/**",
             "!${base-path}/mapper/internal/layout/**", "!${base-path}/mapper/internal/schedule/**",
             "!${base-path}/mapper/internal/spill/**", "!${base-path}/internal/calendar/**", "!${base-path}/internal/geo/**",
-            "!${base-path}/internal/pickle/**", "!${base-path}/internal/matrix/**"]
+            "!${base-path}/internal/pickle/**", "!${base-path}/internal/matrix/**", "!${base-path}/internal/offer/**",
+            "!${base-path}/internal/web/**"]
           list-mode: lax
           deny: [{ pkg: h5fuse, desc: "give this package a place in the order, and a rule" }]
         integration:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 	"slices"
 	"sync"
@@ -29,10 +30,9 @@ type File struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 
-	mu      sync.Mutex
-	reader  *io.SectionReader // has the position of Read and Seek
-	entries []tree.Entry      // that ReadDir has yet to return
-	listed  bool
+	mu     sync.Mutex
+	reader *io.SectionReader // has the position of Read and Seek
+	cursor *tree.Cursor      // has the position of ReadDir
 }
 
 var _ interface {
@@ -128,28 +128,38 @@ func (f *File) Stat() (info fs.FileInfo, err error) {
 func (f *File) ReadDir(count int) ([]fs.DirEntry, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := f.do("readdir", func(ctx context.Context) (err error) {
-		if dir, ok := f.node.(tree.Dir); !ok {
-			return syscall.ENOTDIR
-		} else if !f.listed {
-			f.entries, err = tree.Entries(ctx, dir)
-			f.listed = err == nil
-		}
+	var entries []tree.Entry
+	err := f.do("readdir", func(ctx context.Context) (err error) {
+		entries, err = f.nextEntries(ctx, count)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
-	if count > 0 && len(f.entries) == 0 {
+	if count > 0 && len(entries) == 0 {
 		return nil, io.EOF
-	} else if count <= 0 || count > len(f.entries) {
-		count = len(f.entries)
 	}
-	list := make([]fs.DirEntry, count)
-	for i := range list {
-		list[i] = dirEntry{f.fsys, f.name, f.entries[i]}
+	list := make([]fs.DirEntry, len(entries))
+	for i, entry := range entries {
+		list[i] = dirEntry{f.fsys, f.name, entry}
 	}
-	f.entries = f.entries[count:]
 	return list, nil
+}
+
+func (f *File) nextEntries(ctx context.Context, count int) (_ []tree.Entry, err error) {
+	dir, isDir := f.node.(tree.Dir)
+	if !isDir {
+		return nil, syscall.ENOTDIR
+	}
+	if f.cursor == nil {
+		if f.cursor, err = tree.NewCursor(ctx, dir); err != nil {
+			return nil, err
+		}
+	}
+	if count <= 0 {
+		count = math.MaxInt
+	}
+	return f.cursor.Next(ctx, count)
 }
 
 // Shape is that of the dataset or slice which the file is, or is a view of. It is empty for a scalar,

@@ -17,17 +17,9 @@ type fileInfo struct {
 
 // infoOf never gives an upper bound for a size.
 func infoOf(ctx context.Context, name string, node tree.Node) (fs.FileInfo, error) {
-	stat, err := node.Stat(ctx)
+	stat, err := tree.ExactStat(ctx, node)
 	if err != nil {
 		return nil, err
-	}
-	if stat.UpperBound {
-		content, err := node.(tree.File).Open(ctx)
-		if err != nil {
-			return nil, err
-		}
-		stat.Size = content.Size()
-		_ = content.Close() // nothing was written
 	}
 	return fileInfo{name, stat, node.Origin().Modified}, nil
 }

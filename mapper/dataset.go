@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"sync/atomic"
 
 	"h5fuse/mapper/internal/layout"
 	"h5fuse/mapper/internal/schedule"
@@ -18,6 +19,7 @@ type Dataset struct {
 	footprint int64
 	composite bool
 	history   schedule.RunHistory
+	scan      atomic.Pointer[schedule.ReadAhead] // for NoteScan
 }
 
 // Footprint is about the memory that the dataset holds, outside the cache, once it has been read.
@@ -60,6 +62,14 @@ func (d *Dataset) Prefetch() {
 			d.store.Prefetch(ctx, 0, d.size)
 		}
 	})
+}
+
+// NoteScan loads ahead of a reader who takes a flat dataset in order, but through other datasets that share its chunks.
+func (d *Dataset) NoteScan(ctx context.Context, offset, size int64) {
+	if d.scan.Load() == nil {
+		d.scan.CompareAndSwap(nil, d.engine.env.NewLastingReadAhead(&d.history, d.size, d.store.AheadCost(ctx), d.store.Prefetch))
+	}
+	d.scan.Load().Observe(offset, size)
 }
 
 // readAt has the contract of io.ReaderAt.

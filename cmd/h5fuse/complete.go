@@ -13,6 +13,7 @@ import (
 
 	"h5fuse/internal/builtin"
 	"h5fuse/internal/mountpoint"
+	"h5fuse/internal/offer"
 	"h5fuse/internal/text"
 	"h5fuse/internal/tree"
 )
@@ -56,8 +57,7 @@ func pathsLike(ctx context.Context, root tree.Dir, word string) (paths []string)
 	if !ok {
 		return nil
 	}
-	entries, _ := tree.Entries(ctx, dir)
-	for _, entry := range entries {
+	for _, entry := range firstEntries(ctx, dir) {
 		if _, isLink := entry.Node.(tree.Link); isLink && strings.HasPrefix(entry.Name, last) {
 			entry.Node, _ = tree.Find(ctx, root, parent+entry.Name)
 		}
@@ -67,7 +67,7 @@ func pathsLike(ctx context.Context, root tree.Dir, word string) (paths []string)
 		paths = append(paths, parent+entry.Name)
 	}
 	if stem := strings.TrimSuffix(last, path.Ext(last)); stem != last && len(offered(word, slices.Clone(paths))) == 0 {
-		for _, suffix := range viewsOf(ctx, dir, stem) {
+		for _, suffix := range (offer.Object{In: dir, Name: stem}).Suffixes(ctx) {
 			paths = append(paths, parent+stem+suffix)
 		}
 	}

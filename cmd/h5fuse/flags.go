@@ -27,7 +27,7 @@ type readFlags struct {
 	remote                 remote.Options
 	allowExternal          []string
 	remaps                 remaps
-	follow                 bool // which only mount and cat can set
+	follow                 bool // which only mount, cat and serve can set
 }
 
 func (f *readFlags) register(flags *pflag.FlagSet) {

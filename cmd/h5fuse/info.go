@@ -97,7 +97,7 @@ func shownValue(value []byte, problem string) string {
 
 func datasetRows(row func(name, value string), document *describe.Document, stat tree.Stat) {
 	s := document.Summary
-	row("shape", shapeText(s.Shape))
+	row("shape", describe.ShapeText(s.Shape))
 	var dimensions []string
 	for _, name := range document.DimensionNames {
 		dimensions = append(dimensions, *cmp.Or(name, new("?")))

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,7 +19,6 @@ import (
 	"h5fuse/internal/attribute"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/describe"
-	"h5fuse/internal/dtype"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/text"
 	"h5fuse/internal/tree"
@@ -63,7 +62,7 @@ type listed struct {
 const summaryBatch = 128
 
 // describe asks for an array's summary if it is given none.
-func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, summary *describe.Summary, depth uint) (item listed, children []tree.Entry) {
+func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, summary *describe.Summary, depth uint) (item listed, children *tree.Cursor) {
 	item = listed{Path: path}
 	var err error
 	switch node := node.(type) {
@@ -73,7 +72,7 @@ func (f *lsFlags) describe(ctx context.Context, path string, node tree.Node, sum
 	case tree.Dir:
 		item.Kind = "group"
 		if depth < f.depth {
-			children, err = tree.Entries(ctx, node)
+			children, err = tree.NewCursor(ctx, node)
 		}
 	case tree.File:
 		err = item.describeFile(ctx, node, summary)
@@ -139,48 +138,90 @@ func summariesOf(ctx context.Context, entries []tree.Entry) []*describe.Summary 
 	return summaries
 }
 
+// lister walks a tree for ls.
+type lister struct {
+	*lsFlags
+	out *bufio.Writer
+	// rows wait to be aligned.
+	rows       [][]string
+	separator  string // before the next element of JSON
+	unreadable int
+}
+
+// branch is a node with its place in the drawing.
+type branch struct {
+	path          string
+	node          tree.Node
+	summary       *describe.Summary
+	label, indent string
+	depth         uint
+}
+
 // ls lists what it can, and fails at the end if anything was unreadable.
 func (f *lsFlags) ls(ctx context.Context, t target) error {
-	var rows [][]string
-	separator, unreadable := "[", 0
-	var visit func(path string, node tree.Node, summary *describe.Summary, label, indent string, depth uint) error
-	visit = func(path string, node tree.Node, summary *describe.Summary, label, indent string, depth uint) error {
-		item, children := f.describe(ctx, path, node, summary, depth)
-		if item.Error != "" {
-			unreadable++
-		}
-		if !f.asJSON {
-			rows = append(append(rows, item.cells(label)), item.attributeRows(indent, len(children) > 0)...)
-		} else if err := item.writeJSON(t.out, separator); err != nil {
-			return err
-		}
-		separator = ","
-		var summaries []*describe.Summary
-		for i, child := range children {
-			if i%summaryBatch == 0 {
-				summaries = summariesOf(ctx, children[i:min(i+summaryBatch, len(children))])
-			}
-			branch, trunk := "├── ", "│   "
-			if i == len(children)-1 {
-				branch, trunk = "└── ", "    "
-			}
-			if err := visit(pathexpr.Join(path, child.Name), child.Node, summaries[i%summaryBatch], indent+branch+child.Name, indent+trunk, depth+1); err != nil {
-				return err
-			}
-			children[i].Node = nil // with all that it has opened
-		}
-		return nil
-	}
-	if err := visit(t.path, t.node, nil, t.path, "", 0); err != nil {
+	l := &lister{lsFlags: f, out: t.out, separator: "["}
+	if err := l.visit(ctx, branch{path: t.path, node: t.node, label: t.path}); err != nil {
 		return err
 	}
 	if f.asJSON {
 		_, _ = fmt.Fprintln(t.out, "\n]")
 	}
-	if err := writeTable(t.out, rows); err != nil || unreadable == 0 {
+	if err := l.flush(); err != nil || l.unreadable == 0 {
 		return err
 	}
-	return fmt.Errorf("%d of the objects cannot be read", unreadable)
+	return fmt.Errorf("%d of the objects cannot be read", l.unreadable)
+}
+
+func (l *lister) flush() error {
+	rows := l.rows
+	l.rows = nil
+	return writeTable(l.out, rows)
+}
+
+func (l *lister) visit(ctx context.Context, b branch) error {
+	item, children := l.describe(ctx, b.path, b.node, b.summary, b.depth)
+	if item.Error != "" {
+		l.unreadable++
+	}
+	hasChildren := children != nil && !children.IsDone()
+	if l.asJSON {
+		if err := item.writeJSON(l.out, l.separator); err != nil {
+			return err
+		}
+		l.separator = ","
+	} else {
+		l.rows = append(l.rows, item.cells(b.label))
+		l.rows = append(l.rows, item.attributeRows(b.indent, hasChildren)...)
+	}
+	for hasChildren && !children.IsDone() {
+		if err := l.visitBatch(ctx, b, children); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lister) visitBatch(ctx context.Context, parent branch, children *tree.Cursor) error {
+	batch, err := children.Next(ctx, summaryBatch)
+	if err != nil {
+		return fmt.Errorf("%s: %w", parent.path, err)
+	}
+	summaries := summariesOf(ctx, batch)
+	for i, child := range batch {
+		twig, trunk := "├── ", "│   "
+		if i == len(batch)-1 && children.IsDone() {
+			twig, trunk = "└── ", "    "
+		}
+		path := pathexpr.Join(parent.path, child.Name)
+		if err := l.visit(ctx, branch{path, child.Node, summaries[i], parent.indent + twig + child.Name, parent.indent + trunk, parent.depth + 1}); err != nil {
+			return err
+		}
+		batch[i].Node = nil // with all that it has opened
+	}
+	if children.IsLazy() {
+		return l.flush()
+	}
+	return nil
 }
 
 func (item listed) writeJSON(out io.Writer, separator string) error {
@@ -205,11 +246,11 @@ func (item listed) cells(label string) (cells []string) {
 	case item.Size == nil && item.Summary == nil:
 		cells = []string{label, "size unknown"}
 	case item.Size == nil:
-		cells = []string{label, shapeText(item.Shape), typeText(item.Summary), "size unknown", compressionText(item.Summary, 0)}
+		cells = []string{label, describe.ShapeText(item.Shape), typeText(item.Summary), "size unknown", compressionText(item.Summary, 0)}
 	case item.Summary == nil:
 		cells = []string{label, bytesText(*item.Size)}
 	default:
-		cells = []string{label, shapeText(item.Shape), typeText(item.Summary), bytesText(*item.Size), compressionText(item.Summary, *item.Size)}
+		cells = []string{label, describe.ShapeText(item.Shape), typeText(item.Summary), bytesText(*item.Size), compressionText(item.Summary, *item.Size)}
 	}
 	for i := range cells {
 		cells[i] = text.Escape(cells[i])
@@ -249,22 +290,7 @@ func writeTable(out io.Writer, rows [][]string) error {
 	return nil
 }
 
-func shapeText(shape []int64) string {
-	if shape == nil {
-		return "null"
-	} else if len(shape) == 0 {
-		return "scalar"
-	}
-	return dtype.Tuple(shape)
-}
-
-func typeText(s *describe.Summary) string {
-	code := s.Dtype.NumPy()
-	if code[0] == '{' {
-		code = "compound"
-	}
-	return cmp.Or(map[string]string{"lines": "string", "json_lines": "JSON", "sequences": "vlen " + code}[s.Encoding], code)
-}
+func typeText(s *describe.Summary) string { return describe.TypeText(s.Dtype, s.Encoding) }
 
 func compressionText(s *describe.Summary, size int64) string {
 	names := make([]string, len(s.Filters))

@@ -53,7 +53,7 @@ func rootCommand() *cobra.Command {
 		},
 	}
 	root.SetVersionTemplate("h5fuse {{.Version}}\n")
-	root.AddCommand(mountCommand(), unmountCommand(), statusCommand(), lsCommand(), infoCommand(), catCommand(), checkCommand(), mapCommand())
+	root.AddCommand(mountCommand(), unmountCommand(), statusCommand(), lsCommand(), infoCommand(), catCommand(), serveCommand(), checkCommand(), mapCommand())
 	root.SetArgs(fromMountHelper(os.Args[1:]))
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -52,6 +53,14 @@ func mountCommand() *cobra.Command {
 	return command
 }
 
+// endingSignals ask a daemon to end. A hangup is left ignored under nohup.
+func endingSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
+}
+
 func (f *mountFlags) mount(ctx context.Context, name, dir string) error {
 	parent := waitingParent()
 	if !f.foreground && parent == nil {
@@ -78,20 +87,17 @@ func (f *mountFlags) mount(ctx context.Context, name, dir string) error {
 		return err
 	}
 	defer closeSource()
-	if err := mountpoint.CheckFUSE(); err != nil {
-		return err
-	}
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	signal.Notify(signals, endingSignals()...)
 	signal.Ignore(syscall.SIGPIPE) // a closed log is no reason to die
 	unmounted, err := fs.Mount(string(point), source.Root(), fs.Options{
 		AllowOther: f.allowOther, DirectIO: f.directIO || f.follow, Follow: f.follow, Outdated: source.Outdated(), Logger: logger, Report: report,
 		UID: f.uid.id, GID: f.gid.id, NoSymfollow: f.options.noSymfollow, Contexts: f.options.contextsInForce(),
 		Status: func(reads, bytesRead int64) []byte { return encodeStatus(source, reads, bytesRead, latest) },
 	})
+	if errors.Is(err, mountpoint.ErrNoFUSE) {
+		return fmt.Errorf("%w; h5fuse serve and h5fuse cat work without it", err)
+	}
 	if err != nil {
 		return err
 	}

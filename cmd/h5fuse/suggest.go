@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"path"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
-	"h5fuse/internal/builtin"
 	"h5fuse/internal/fault"
+	"h5fuse/internal/offer"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/tree"
 )
@@ -24,7 +25,7 @@ func suggestion(ctx context.Context, err error) string {
 	if views := viewsInstead(ctx, missing); views != "" {
 		return views
 	}
-	entries, _ := tree.Entries(ctx, missing.In)
+	entries := firstEntries(ctx, missing.In)
 	beforeSlice, _, _ := strings.Cut(missing.Name, "[")
 	best, least := "", 0
 	for _, stem := range []string{beforeSlice, strings.TrimSuffix(missing.Name, path.Ext(missing.Name)), missing.Name} {
@@ -49,19 +50,26 @@ func viewsInstead(ctx context.Context, missing *tree.MissingError) string {
 	if stem == missing.Name || stem == "" || len(missing.Rest) > 0 {
 		return ""
 	}
-	views := viewsOf(ctx, missing.In, stem)
+	views := offer.Object{In: missing.In, Name: stem}.Suffixes(ctx)
 	if _, err := missing.In.Lookup(ctx, stem); err != nil || views == nil {
 		return ""
 	}
 	return fmt.Sprintf("; the views of %s are %s", pathexpr.Join(missing.In.Path(), stem), strings.Join(views, " "))
 }
 
-// viewsOf has the suffixes, with their dots, that make sense after a name.
-func viewsOf(ctx context.Context, dir tree.Dir, name string) (views []string) {
-	for _, suffix := range builtin.Suffixes() {
-		if _, err := dir.Lookup(ctx, name+"."+suffix); err == nil {
-			views = append(views, "."+suffix)
-		}
+// lazyNames are the most that a typing aid takes from a lazy directory, which can have any number.
+const lazyNames = 10_000
+
+// firstEntries is for a typing aid, which offers nothing if the directory fails.
+func firstEntries(ctx context.Context, dir tree.Dir) []tree.Entry {
+	cursor, err := tree.NewCursor(ctx, dir)
+	if err != nil {
+		return nil
 	}
-	return views
+	count := math.MaxInt
+	if cursor.IsLazy() {
+		count = lazyNames
+	}
+	entries, _ := cursor.Next(ctx, count)
+	return entries
 }

@@ -95,6 +95,18 @@ func (a *Array) Prefetch(ctx context.Context) {
 	}
 }
 
+// NoteScan says that some indexes of the first axis are being read through slices, as part of a scan, and loads ahead of that.
+// An error is left for a reader to meet.
+func (a *Array) NoteScan(ctx context.Context, start, count int64) {
+	if !a.IsFlat() || a.Count() == 0 {
+		return
+	}
+	if data, err := a.sharedData(ctx); err == nil {
+		rowBytes := a.Count() / a.Length() * int64(a.types.Served.Size)
+		data.NoteScan(ctx, start*rowBytes, count*rowBytes)
+	}
+}
+
 // NewData prepares the array's bytes for a caller that keeps them itself. It shares them with nobody.
 func (a *Array) NewData(ctx context.Context) (*mapper.Dataset, error) {
 	return a.kind.open(ctx, mapper.Part{Ranges: wholeRanges(a.shape)})

@@ -3,6 +3,7 @@ package builtin
 import (
 	"h5fuse/internal/join"
 	"h5fuse/internal/view"
+	"h5fuse/internal/view/frames"
 	"h5fuse/internal/view/image"
 	"h5fuse/internal/view/npy"
 	"h5fuse/internal/view/parquet"
@@ -25,6 +26,7 @@ func views(env *view.Env, joiner *join.Joiner) []*view.Format {
 		&text.MTX,
 		{Suffix: "cf", TakesGroups: true, NewArray: env.Tabulator.Unpacker.Values, NewGroup: env.Tabulator.Unpacker.Group},
 		zarr.NewFormat(env),
+		frames.NewFormat(env, &npy.NPY, &image.TIFF, &image.PNG),
 		{Suffix: "stack", TakesGroups: true, NewOfName: joiner.Stack},
 	}
 }

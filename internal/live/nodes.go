@@ -93,7 +93,7 @@ func (d *dir) List(ctx context.Context) (tree.Listing, error) {
 		}
 		return entries, err
 	}
-	return tree.Listing{Pages: listing.Pages, Page: page}, nil
+	return tree.Listing{Pages: listing.Pages, Page: page, IsSorted: listing.IsSorted}, nil
 }
 
 // followed returns the node that stands for one version of a name in the directory.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
 
 	"h5fuse/internal/source"
 )
@@ -24,6 +25,9 @@ const (
 	// Fusermount mounts and unmounts for an ordinary user.
 	Fusermount = "fusermount3"
 )
+
+// ErrNoFUSE means that this machine, or this user, cannot mount at all.
+var ErrNoFUSE = errors.New("FUSE is not available")
 
 // Point is a directory, named as the mount table would name it.
 type Point string
@@ -101,20 +105,29 @@ func (p Point) CheckFree(sources ...string) error {
 	return err
 }
 
-// CheckFUSE fails if this machine or user cannot mount at all.
-func CheckFUSE() error {
-	if _, err := exec.LookPath(Fusermount); err != nil {
-		return fmt.Errorf("FUSE is not available: %s is not on PATH; install the fuse3 package", Fusermount)
-	}
-	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
-	if err != nil {
-		return fmt.Errorf("FUSE is not available: %w; load the fuse module, or give the container the device", err)
-	}
-	return device.Close()
-}
-
 // Unmount removes the mount. A lazy unmount does so even while it is in use.
 func (p Point) Unmount(lazy bool) error {
+	flags := unix.UMOUNT_NOFOLLOW
+	if lazy {
+		flags |= unix.MNT_DETACH
+	}
+	err := unix.Unmount(string(p), flags)
+	switch {
+	case errors.Is(err, unix.EPERM):
+		return p.unmountThroughHelper(lazy)
+	case errors.Is(err, unix.EBUSY):
+		return p.busy()
+	case err != nil:
+		return fmt.Errorf("cannot unmount %s: %w", p, err)
+	}
+	return nil
+}
+
+func (p Point) busy() error {
+	return fmt.Errorf("%s is busy: a process is using it; end that, or add --lazy", p)
+}
+
+func (p Point) unmountThroughHelper(lazy bool) error {
 	flags := "-u"
 	if lazy {
 		flags += "z"
@@ -126,7 +139,7 @@ func (p Point) Unmount(lazy bool) error {
 	case err == nil:
 		return nil
 	case strings.Contains(string(said), "resource busy"):
-		return fmt.Errorf("%s is busy: a process is using it; end that, or add --lazy", p)
+		return p.busy()
 	case len(said) > 0:
 		return errors.New(strings.TrimSpace(string(said)))
 	}

@@ -34,7 +34,7 @@ func (d *groupDir) List(ctx context.Context) (Listing, error) {
 		views, err := d.listedViews(ctx, listing, objects)
 		return append(entries, views...), err
 	}
-	return Listing{listing.Pages, page}, nil
+	return Listing{Pages: listing.Pages, Page: page}, nil
 }
 
 // entryOf lists an array whose own bytes are withheld as the first of its views that is an array.

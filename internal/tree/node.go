@@ -1,9 +1,11 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
+	"iter"
 	"slices"
 	"strings"
 
@@ -78,6 +80,8 @@ type Listing struct {
 	// Pages may be too many, and then Page returns io.EOF for the first past the end.
 	Pages int
 	Page  func(ctx context.Context, page int) ([]Entry, error)
+	// IsSorted says that the entries come in the order of their names.
+	IsSorted bool
 }
 
 // Entry is one name in a Dir.
@@ -86,23 +90,45 @@ type Entry struct {
 	Node Node
 }
 
+// All yields the entries as they come, and holds one page at a time. It ends with the first error.
+func (l Listing) All(ctx context.Context) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for page := range l.Pages {
+			entries, err := l.Page(ctx, page)
+			if err == io.EOF { //nolint:errorlint // one that is wrapped is a failure
+				return
+			}
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				yield(Entry{}, err)
+				return
+			}
+			for _, entry := range entries {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Sorted returns all the entries, by name.
+func (l Listing) Sorted(ctx context.Context) ([]Entry, error) {
+	var all []Entry
+	for entry, err := range l.All(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, entry)
+	}
+	slices.SortFunc(all, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	return all, nil
+}
+
 // Entries returns all of a directory, sorted by name.
 func Entries(ctx context.Context, dir Dir) ([]Entry, error) {
 	listing, err := dir.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var all []Entry
-	for page := range listing.Pages {
-		entries, err := listing.Page(ctx, page)
-		if err == io.EOF { //nolint:errorlint // one that is wrapped is a failure
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, entries...)
-	}
-	slices.SortFunc(all, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return all, nil
+	return listing.Sorted(ctx)
 }

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"context"
 	"io/fs"
 
 	"h5fuse/internal/fault"
@@ -17,6 +18,20 @@ type Stat struct {
 	// Unreadable, unless nil, is why the file has no size. Size is then unreadableSize.
 	Unreadable error
 	Links      uint32
+}
+
+// ExactStat opens a file whose size is only an upper bound.
+func ExactStat(ctx context.Context, node Node) (Stat, error) {
+	stat, err := node.Stat(ctx)
+	if err != nil || !stat.UpperBound {
+		return stat, err
+	}
+	opened, err := node.(File).Open(ctx)
+	if err != nil {
+		return failedStat(node.Origin(), err)
+	}
+	stat.Size, stat.UpperBound = opened.Size(), false
+	return stat, opened.Close()
 }
 
 // ownerWrite is kept though nothing can be written: a copy takes the mode, and its owner must be able

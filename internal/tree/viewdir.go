@@ -57,7 +57,7 @@ func (d *viewDir) List(ctx context.Context) (Listing, error) {
 		}
 		return entries, nil
 	}
-	return Listing{catalog.PagesFor(listing.Count), page}, nil
+	return Listing{catalog.PagesFor(listing.Count), page, listing.IsSorted}, nil
 }
 
 func (d *viewDir) nodeOf(entry view.Entry) Node {

@@ -35,4 +35,6 @@ type Entry struct {
 type Listing struct {
 	Count int
 	Entry func(ctx context.Context, i int) (Entry, error)
+	// IsSorted says that the entries come in the order of their names.
+	IsSorted bool
 }

@@ -3,6 +3,7 @@ package conn
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
@@ -30,18 +31,41 @@ func Mount(dir, sourceName string, options MountOptions) (int, error) {
 	if options.AllowOther {
 		common = append(common, "allow_other", "default_permissions")
 	}
+	device, err := unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, fmt.Errorf("%w: /dev/fuse: %w; load the fuse module, or give the container the device", mountpoint.ErrNoFUSE, err)
+	}
+	err = mountDirectly(device, dir, name, common, options)
+	if err == nil {
+		return device, nil
+	}
+	_ = unix.Close(device)
+	if !errors.Is(err, fs.ErrPermission) {
+		return 0, err
+	}
+	return mountUnprivileged(dir, name, common, options)
+}
+
+// mountUnprivileged is for a process that the kernel does not let mount.
+func mountUnprivileged(dir, name string, common []string, options MountOptions) (int, error) {
 	special := slices.Clone(options.Contexts)
 	if options.NoSymfollow {
 		special = append(special, "nosymfollow")
 	}
-	if len(special) > 0 && os.Geteuid() == 0 {
-		return mountAsRoot(dir, name, common, options)
-	}
 	device, err := mountThroughHelper(dir, slices.Concat(common, special, []string{"ro", "fsname=" + name, "subtype=" + mountpoint.Subtype}))
-	if err != nil && len(special) > 0 && strings.Contains(err.Error(), "unknown option") {
-		err = fmt.Errorf("%w; with this fusermount3, only root can use it", err)
+	switch {
+	case err == nil:
+		return device, nil
+	case os.Geteuid() == 0 && (errors.Is(err, exec.ErrNotFound) || strings.Contains(err.Error(), "mount failed")):
+		return 0, fmt.Errorf("%w: root may not mount here, as in a container without CAP_SYS_ADMIN", mountpoint.ErrNoFUSE)
+	case errors.Is(err, exec.ErrNotFound):
+		return 0, fmt.Errorf("%w: %s is not on PATH; install the fuse3 package", mountpoint.ErrNoFUSE, mountpoint.Fusermount)
+	case strings.Contains(err.Error(), "mount failed"): // it is not setuid, or the kernel refuses it too
+		return 0, fmt.Errorf("%w: %w", mountpoint.ErrNoFUSE, err)
+	case len(special) > 0 && strings.Contains(err.Error(), "unknown option"):
+		return 0, fmt.Errorf("%w; with this fusermount3, only root can use it", err)
 	}
-	return device, err
+	return 0, err
 }
 
 // mountThroughHelper has fusermount3 mount, and send the device over the socket that _FUSE_COMMFD names.
@@ -66,22 +90,16 @@ func mountThroughHelper(dir string, options []string) (int, error) {
 	return descriptor.Receive(pair[0])
 }
 
-// mountAsRoot does without fusermount3, which refuses the options that it does not know.
-func mountAsRoot(dir, name string, common []string, options MountOptions) (int, error) {
-	device, err := unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0, err
-	}
+// mountDirectly needs CAP_SYS_ADMIN, as root has, or the owner of a user and mount namespace.
+func mountDirectly(device int, dir, name string, common []string, options MountOptions) error {
 	flags := uintptr(unix.MS_RDONLY | unix.MS_NOSUID | unix.MS_NODEV)
 	if options.NoSymfollow {
 		flags |= unix.MS_NOSYMFOLLOW
 	}
-	data := fmt.Sprintf("fd=%d,rootmode=%o,user_id=%d,group_id=%d,%s", device, unix.S_IFDIR, os.Getuid(), os.Getgid(), strings.Join(append(common, options.Contexts...), ","))
-	if err = unix.Mount(name, dir, "fuse."+mountpoint.Subtype, flags, data); err != nil {
-		_ = unix.Close(device)
-	}
+	data := fmt.Sprintf("fd=%d,rootmode=%o,user_id=%d,group_id=%d,%s", device, unix.S_IFDIR, os.Getuid(), os.Getgid(), strings.Join(slices.Concat(common, options.Contexts), ","))
+	err := unix.Mount(name, dir, "fuse."+mountpoint.Subtype, flags, data)
 	if errors.Is(err, unix.EINVAL) && len(options.Contexts) > 0 {
-		err = fmt.Errorf("the kernel refuses %s: %w", strings.Join(options.Contexts, ","), err)
+		return fmt.Errorf("the kernel refuses %s: %w", strings.Join(options.Contexts, ","), err)
 	}
-	return device, err
+	return err
 }

@@ -1,102 +1,134 @@
 package image
 
 import (
-	"cmp"
-	"context"
 	"math"
-	"slices"
-
-	"h5fuse/internal/content"
 )
 
 const (
-	// contrastSamples values, spread evenly, choose the contrast.
-	contrastSamples = 1 << 18
 	// clippedShare of the values at each end become black or white.
 	clippedShare = 0.005
+	// Values are peaks if they lie peakHeight times as high as all but peakShare of the values.
+	peakShare, peakHeight = 0.02, 10
+	// Integers of up to fewLevels are not clipped, or one photon would look like three.
+	fewLevels = 8
+	// A photograph reaches at least the share dimmest of its white.
+	dimmest = 1.0 / 16
 )
 
-// contrast maps values to shades of grey.
-type contrast struct {
+// scale maps values to shades from 0 to 255.
+type scale struct {
 	black, white float64
-	fills        []float64
+	// unit, unless zero, makes the scale logarithmic. It is about linear up to that far above black.
+	unit float64
+	// logWhite is the level of white on that scale.
+	logWhite float64
 }
 
-func (c contrast) shade(value float64) byte {
-	level := (value/2 - c.black/2) / (c.white/2 - c.black/2) // the halves cannot overflow
-	if level > 0 && !slices.Contains(c.fills, value) {
-		return byte(min(level, 1)*255 + 0.5)
+func (s *scale) shade(value float64) byte {
+	if value <= s.black {
+		return 0
 	}
-	return 0
+	if value >= s.white {
+		return math.MaxUint8
+	}
+	above := value/2 - s.black/2 // the halves cannot overflow
+	level := above / (s.white/2 - s.black/2)
+	if s.unit > 0 {
+		level = s.logarithm(above) / s.logWhite
+	}
+	return byte(level*math.MaxUint8 + 0.5)
 }
 
-// sampleCount is the most values that chooseContrast holds.
-func sampleCount(n numeric) int64 {
-	return min(n.shape[0]*n.shape[1], contrastSamples+n.shape[0])
+func (s *scale) logarithm(halfAbove float64) float64 {
+	return math.Log(halfAbove+s.unit/2) - math.Log(s.unit/2)
 }
 
-// chooseContrast reads all of an array of two axes.
-func chooseContrast(ctx context.Context, n numeric, raw content.Section, fills []float64) (contrast, error) {
-	height, width := n.shape[0], n.shape[1]
-	step := (height*width + contrastSamples - 1) / contrastSamples
-	samples := make([]float64, 0, sampleCount(n))
-	row := make([]byte, width*n.size)
-	for y := range height {
-		if err := content.ReadFull(ctx, raw, row, y*int64(len(row))); err != nil {
-			return contrast{}, err
+// contrast turns the values of a picture into its bytes.
+type contrast struct {
+	colours, alpha scale
+	channels       int
+	mask           mask
+	// marksMasked reserves the shade 0 for what the mask covers.
+	marksMasked bool
+}
+
+// byteContrast keeps the values of a colour picture of bytes.
+func byteContrast(r raster) *contrast {
+	bytes := scale{white: math.MaxUint8}
+	return &contrast{colours: bytes, alpha: bytes, channels: int(r.channels), mask: declaredMask(r, nil)}
+}
+
+func (c *contrast) shadeRow(line []byte, values []float64) {
+	for i, value := range values {
+		switch {
+		case c.mask.covers(value):
+			line[i] = 0
+		case c.channels == rgba && i%rgba == rgba-1:
+			line[i] = c.alpha.shade(value)
+		case c.marksMasked:
+			line[i] = max(1, c.colours.shade(value))
+		default:
+			line[i] = c.colours.shade(value)
 		}
-		for x := y % step; x < width; x += step {
-			value := n.value(row[x*n.size:])
-			if n.isMeasurement(value) && !slices.Contains(fills, value) {
-				samples = append(samples, value)
-			}
+	}
+}
+
+func (s *survey) contrast() *contrast {
+	colours, isPhotograph := photographScale(s.least(), s.greatest())
+	if s.channels == 1 || !isPhotograph {
+		s.dropMarkers()
+		s.dropNegativeCounts()
+		colours = s.stretch()
+	}
+	alpha, isUsual := photographScale(0, s.highestAlpha)
+	if !isUsual {
+		alpha = scale{white: s.highestAlpha}
+	}
+	return &contrast{colours, alpha, int(s.channels), s.mask, s.hasMasked && s.channels == 1}
+}
+
+// photographScale recognises the two ranges in which programs keep colours: from 0 to 1, and from 0 to 255.
+func photographScale(least, greatest float64) (_ scale, ok bool) {
+	for _, white := range []float64{1, math.MaxUint8} {
+		if least >= 0 && greatest <= white && greatest >= dimmest*white {
+			return scale{white: white}, true
 		}
 	}
-	black, white := stretch(samples)
-	return contrast{black, white, fills}, nil
+	return scale{}, false
 }
 
-// isMeasurement reports whether a value should count towards the contrast. Detectors mark gaps and
-// bad pixels with the two greatest values of an unsigned type.
-func (n numeric) isMeasurement(value float64) bool {
-	if n.kind == 'u' && n.size > 1 {
-		return value < math.Ldexp(1, 8*int(n.size))-2
+func (s *survey) stretch() scale {
+	whole := scale{black: s.least(), white: s.greatest()}
+	if len(s.samples) == 0 {
+		return whole
 	}
-	return !math.IsNaN(value) && !math.IsInf(value, 0)
+	black, white := quantile(s.samples, clippedShare)
+	if s.hasPeaks() {
+		// A quarter of a typical value makes one photon plain to see.
+		logarithmic := scale{black: black, white: s.greatest(), unit: s.typicalAbove(black) / 4}
+		logarithmic.logWhite = logarithmic.logarithm(logarithmic.white/2 - black/2)
+		return logarithmic
+	}
+	if black == white || s.kind != 'f' && white-black <= fewLevels {
+		return whole
+	}
+	return scale{black: black, white: white}
 }
 
-// stretch returns the values that become black and white.
-func stretch(values []float64) (black, white float64) {
-	if len(values) == 0 {
-		return 0, 1
+func (s *survey) hasPeaks() bool {
+	if len(s.samples) == 0 {
+		return false
 	}
-	slices.Sort(values)
-	values = withoutMarkers(values)
-	clipped := int(clippedShare * float64(len(values)))
-	black, white = values[clipped], values[len(values)-1-clipped]
-	if black == white {
-		return values[0], values[len(values)-1]
-	}
-	return black, white
+	black, _ := quantile(s.samples, clippedShare)
+	_, high := quantile(s.samples, peakShare)
+	return s.greatest()-black > peakHeight*max(high-black, s.typicalAbove(black))
 }
 
-// withoutMarkers drops the least and the greatest of sorted values if they lie far from all others.
-// Such a value stands for missing data, however many elements have it.
-func withoutMarkers(values []float64) []float64 {
-	const far = 100
-	least, greatest := values[0], values[len(values)-1]
-	start, _ := slices.BinarySearch(values, math.Nextafter(least, math.Inf(1)))
-	end, _ := slices.BinarySearch(values, greatest)
-	if start >= end {
-		return values
+// typicalAbove is the median height of the values above black.
+func (s *survey) typicalAbove(black float64) float64 {
+	above := s.between(black, math.Inf(1))
+	if len(above) == 0 {
+		return s.greatest() - black
 	}
-	under, over := values[start]-least, greatest-values[end-1]
-	spread := cmp.Or(values[end-1]-values[start], min(under, over))
-	if under <= far*spread {
-		start = 0
-	}
-	if over <= far*spread {
-		end = len(values)
-	}
-	return values[start:end]
+	return above[(len(above)-1)/2] - black
 }

@@ -9,14 +9,14 @@ import (
 	"h5fuse/internal/geo"
 )
 
-// sharedField has a value that is too long for a directory. It stands once, before all of them.
+// sharedField is the same for all the pages of a TIFF.
 type sharedField struct {
 	tag, kind uint16
 	count     int64
 	value     []byte
 }
 
-func newSharedField[T uint16 | float64](order binary.ByteOrder, tag, kind uint16, values ...T) sharedField {
+func newSharedField[T uint16 | uint32 | float64](order binary.ByteOrder, tag, kind uint16, values ...T) sharedField {
 	encoded, _ := binary.Append(nil, order, values) // numbers always encode
 	return sharedField{tag, kind, int64(len(values)), encoded}
 }
@@ -50,7 +50,7 @@ func geoFields(order binary.ByteOrder, grid *geo.Grid) []sharedField {
 	}
 }
 
-// noDataField is GDAL's. Text that fits in a word would have to stand in the directory, so spaces make it longer.
+// noDataField is GDAL's. Spaces give it one length, so that the frames' offsets do not depend on the value.
 func noDataField(fill float64) sharedField {
 	const tag, length = 42113, 32
 	text := fmt.Sprintf("%-*s\x00", length-1, strings.ToLower(strconv.FormatFloat(fill, 'g', 17, 64)))

@@ -12,6 +12,9 @@ import (
 	"h5fuse/internal/fault"
 )
 
+// anyRank is more than a dataset and its array type have together.
+const anyRank = 64
+
 // numeric is an array of plain numbers, which is what the image formats take.
 type numeric struct {
 	shape []int64
@@ -39,9 +42,6 @@ func newNumeric(shape []int64, t *dtype.Type, minRank, maxRank int, more ...stri
 	if !isInteger && !slices.Contains(append(more, "f4", "f8"), code[1:]) {
 		return n, fault.Absent("the format has no type for elements of %s", t.NumPy())
 	}
-	if minRank == maxRank && len(n.shape) != minRank {
-		return n, fault.Absent("the format takes %d axes, and the shape is %s; pick a slice", minRank, dtype.Tuple(n.shape))
-	}
 	if len(n.shape) < minRank || len(n.shape) > maxRank {
 		return n, fault.Absent("the format takes %d to %d axes, and the shape is %s", minRank, maxRank, dtype.Tuple(n.shape))
 	}
@@ -51,8 +51,14 @@ func newNumeric(shape []int64, t *dtype.Type, minRank, maxRank int, more ...stri
 	return n, nil
 }
 
+// isByte is true of the type in which colours are kept as they are shown, or of an array of it.
+func isByte(t *dtype.Type) bool {
+	element, _ := t.Element()
+	return element.Code() == "|u1"
+}
+
 // value reads a real number.
-func (n numeric) value(element []byte) float64 {
+func (n *numeric) value(element []byte) float64 {
 	var bits uint64
 	switch n.size {
 	case 1:

@@ -20,6 +20,7 @@ const bandBytes = 4 << 20
 // picture is an array the way up that it is shown.
 type picture struct {
 	dataset table.Dataset
+	isMap   bool
 	// isTransposed says that the dataset's last two axes are still to be swapped.
 	isTransposed bool
 	grid         *geo.Grid
@@ -32,7 +33,7 @@ func pictureOf(ctx context.Context, s view.Subject) (picture, error) {
 	if m == nil || err != nil {
 		return picture{dataset: s.Dataset, engine: s.Engine}, err
 	}
-	return picture{tabulate.Dataset(m.Array), m.IsTransposed, m.Grid, s.Engine}, nil
+	return picture{tabulate.Dataset(m.Array), true, m.IsTransposed, m.Grid, s.Engine}, nil
 }
 
 func (p picture) shape() []int64 {

@@ -7,10 +7,10 @@ import (
 	"hash/adler32"
 	"hash/crc32"
 	"slices"
+	"strings"
 
 	"h5fuse/internal/content"
 	"h5fuse/internal/fault"
-	"h5fuse/internal/table"
 	"h5fuse/internal/view"
 )
 
@@ -28,96 +28,82 @@ const (
 )
 
 // colourTypes are PNG's, by the number of channels.
-var colourTypes = map[int64]byte{1: 0, 3: 2, 4: 6}
+var colourTypes = map[int64]byte{1: 0, rgb: 2, rgba: 6}
 
-// preview is a grey PNG of an array of two axes, or one in colour of bytes with a third. Its rows are
-// stored without compression, one to a PNG chunk, so that its size and the place of each row follow
-// from the shape alone.
+// paletteType is the colour type of a grey picture that has masked pixels.
+const paletteType = 3
+
+// maskColour is a blue that no shade of grey resembles.
+var maskColour = []byte{0x2b, 0x5c, 0xb8}
+
+// preview is a PNG. Its rows are stored without compression, one to a PNG chunk, so that its size and the place
+// of each row follow from the shape alone.
 type preview struct {
-	numeric
-	picture  picture
-	channels int64
+	raster
+	picture picture
 }
 
 func newPNG(ctx context.Context, s view.Subject) (view.File, error) {
-	shown, err := pictureOf(ctx, s)
+	whole, err := pictureOf(ctx, s)
 	if err != nil {
 		return view.File{}, err
 	}
-	dataset, err := thinned(shown.dataset)
+	p, err := newPreview(whole)
 	if err != nil {
 		return view.File{}, err
 	}
-	shown.dataset = dataset
-	p := &preview{picture: shown, channels: 1}
-	if colour, ok := asColour(dataset); ok {
-		p.numeric = colour
-		p.channels = colour.shape[2]
-	} else {
-		p.numeric, err = newNumeric(shown.shape(), dataset.ElementType(), 2, 2, "f2")
-	}
-	if err != nil {
-		return view.File{}, err
-	}
-	if slices.Max(p.shape) > maxPreviewSide {
-		return view.File{}, fault.Absent("an element of an array type is too large to preview")
-	}
-	return view.File{Size: p.file(0, nil).Size(), Open: content.Derived(shown.open, p.open)}, nil
+	size := p.file(0, &scanlines{preview: p, contrast: &contrast{}}).Size()
+	return view.File{Size: size, Open: content.Derived(p.picture.open, p.open)}, nil
 }
 
-func thinned(d table.Dataset) (table.Dataset, error) {
-	shape := d.Shape()
-	if len(shape) < 2 || max(shape[0], shape[1]) <= maxPreviewSide {
-		return d, nil
-	}
-	step := (max(shape[0], shape[1]) + maxPreviewSide - 1) / maxPreviewSide
-	return d.Sliced(fmt.Sprintf("::%d,::%d", step, step))
-}
-
-func asColour(d table.Dataset) (numeric, bool) {
-	n, err := newNumeric(d.Shape(), d.ElementType(), 3, 3)
+// newPreview thins a large picture by one step along both sides.
+func newPreview(shown picture) (*preview, error) {
+	r, err := rasterOf(shown)
 	if err != nil {
-		return numeric{}, false
+		return nil, err
 	}
-	element, _ := d.ElementType().Element()
-	return n, element.Code() == "|u1" && (n.shape[2] == 3 || n.shape[2] == 4)
+	if max(r.height, r.width) <= maxPreviewSide {
+		return &preview{r, shown}, nil
+	}
+	step := (max(r.height, r.width) + maxPreviewSide - 1) / maxPreviewSide
+	index := []string{fmt.Sprintf("::%d", step), fmt.Sprintf("::%d", step)}
+	if r.isPlanar {
+		index = slices.Insert(index, 0, ":")
+	}
+	if len(shown.dataset.Shape()) < len(index) {
+		return nil, fault.Absent("an element of an array type is too large to preview")
+	}
+	shown.dataset, err = shown.dataset.Sliced(strings.Join(index, ","))
+	r.height = (r.height + step - 1) / step
+	r.width = (r.width + step - 1) / step
+	return &preview{r, shown}, err
 }
 
 // lineBytes counts the byte that names a line's filter, which stays 0 for none.
-func (p *preview) lineBytes() int64 { return 1 + p.shape[1]*p.channels }
+func (p *preview) lineBytes() int64 { return 1 + p.width*p.channels }
 
 // scanlines makes the lines of a preview from raw bytes.
 type scanlines struct {
 	*preview
 	raw      content.Section
-	contrast contrast // of a grey one
+	contrast *contrast
 }
 
-func (s *scanlines) newRow() []byte { return make([]byte, s.shape[1]*s.channels*s.size) }
-
-// read takes a buffer from newRow.
-func (s *scanlines) read(ctx context.Context, line, row []byte, y int64) error {
-	if err := content.ReadFull(ctx, s.raw, row, y*int64(len(row))); err != nil {
+func (s *scanlines) read(ctx context.Context, line []byte, rows *rowReader, y int64) error {
+	values, err := rows.read(ctx, y)
+	if err != nil {
 		return err
 	}
-	if s.channels > 1 {
-		copy(line[1:], row)
-		return nil
-	}
-	for x := range s.shape[1] {
-		line[1+x] = s.contrast.shade(s.value(row[x*s.size:]))
-	}
+	s.contrast.shadeRow(line[1:], values)
 	return nil
 }
 
 func (p *preview) open(ctx context.Context, raw content.Content) (content.Content, error) {
-	lines := &scanlines{preview: p, raw: raw}
-	if p.channels == 1 {
-		var err error
-		if lines.contrast, err = p.chooseContrast(ctx, raw); err != nil {
-			return nil, err
-		}
+	contrast, err := p.chooseContrast(ctx, raw)
+	if err != nil {
+		return nil, err
 	}
+	lines := &scanlines{p, raw, contrast}
 	checksum, err := lines.checksum(ctx)
 	if err != nil {
 		return nil, err
@@ -125,23 +111,29 @@ func (p *preview) open(ctx context.Context, raw content.Content) (content.Conten
 	return content.Computed(p.file(checksum, lines), raw), nil
 }
 
-func (p *preview) chooseContrast(ctx context.Context, pixels content.Section) (c contrast, err error) {
-	dataset, n := p.picture.dataset, p.numeric
+func (p *preview) chooseContrast(ctx context.Context, pixels content.Section) (c *contrast, err error) {
+	dataset, r := p.picture.dataset, p.raster
+	if r.channels > 1 && isByte(dataset.ElementType()) {
+		return byteContrast(r), nil
+	}
 	fills, err := dataset.Fills(ctx)
 	if err != nil {
-		return c, err
+		return nil, err
 	}
 	if p.picture.isTransposed { // Render must not wait for what is rendered itself
 		stored, err := dataset.Open(ctx)
 		if err != nil {
-			return c, err
+			return nil, err
 		}
 		defer stored.Close()
-		pixels, n.shape = stored, dataset.Shape()
+		pixels, r = stored, r.transposed()
 	}
 	// A file manager opens many previews at once, and each holds its samples.
-	err = p.picture.engine.Render(ctx, 8*sampleCount(n), func() (err error) {
-		c, err = chooseContrast(ctx, n, pixels, fills)
+	err = p.picture.engine.Render(ctx, 8*r.sampleCount(), func() error {
+		found, err := newSurvey(ctx, r, pixels, fills)
+		if err == nil {
+			c = found.contrast()
+		}
 		return err
 	})
 	return c, err
@@ -150,9 +142,9 @@ func (p *preview) chooseContrast(ctx context.Context, pixels content.Section) (c
 // checksum ends the zlib stream. It covers every pixel, and so takes a pass of its own.
 func (s *scanlines) checksum(ctx context.Context) (uint32, error) {
 	sum := adler32.New()
-	line, row := make([]byte, s.lineBytes()), s.newRow()
-	for y := range s.shape[0] {
-		if err := s.read(ctx, line, row, y); err != nil {
+	line, rows := make([]byte, s.lineBytes()), s.rows(s.raw)
+	for y := range s.height {
+		if err := s.read(ctx, line, rows, y); err != nil {
 			return 0, err
 		}
 		sum.Write(line)
@@ -163,28 +155,47 @@ func (s *scanlines) checksum(ctx context.Context) (uint32, error) {
 func (p *preview) chunkBytes() int64 { return pngChunkOverhead + storedBlockHeader + p.lineBytes() }
 
 func (p *preview) file(checksum uint32, lines *scanlines) content.Section {
-	const bitDepth = 8
-	description := binary.BigEndian.AppendUint32(nil, uint32(p.shape[1]))
-	description = binary.BigEndian.AppendUint32(description, uint32(p.shape[0]))
-	description = append(description, bitDepth, colourTypes[p.channels], 0, 0, 0)
 	zlibHeader := []byte{0x78, 0x01}
-	head := appendChunk([]byte(pngSignature), "IHDR", description)
-	head = appendChunk(head, "IDAT", zlibHeader)
+	head := appendChunk(p.header(lines.contrast.marksMasked), "IDAT", zlibHeader)
 
 	emptyLastBlock := []byte{1, 0, 0, 0xff, 0xff}
 	tail := appendChunk(nil, "IDAT", binary.BigEndian.AppendUint32(emptyLastBlock, checksum))
 	tail = appendChunk(tail, "IEND", nil)
 
-	rows := content.Records(p.chunkBytes(), p.shape[0], lines.fillChunks)
+	rows := content.Records(p.chunkBytes(), p.height, lines.fillChunks)
 	return content.Concat(content.Bytes(head), rows, content.Bytes(tail))
 }
 
+// header has one size whether or not any pixel is masked, since only reading them all tells that.
+func (p *preview) header(marksMasked bool) []byte {
+	const bitDepth, paletteBytes = 8, 3 << 8
+	colourType := colourTypes[p.channels]
+	if marksMasked {
+		colourType = paletteType
+	}
+	description := binary.BigEndian.AppendUint32(nil, uint32(p.width))
+	description = binary.BigEndian.AppendUint32(description, uint32(p.height))
+	description = append(description, bitDepth, colourType, 0, 0, 0)
+	header := appendChunk([]byte(pngSignature), "IHDR", description)
+	if p.channels > 1 {
+		return header
+	}
+	if !marksMasked {
+		return appendChunk(header, "paDs", make([]byte, paletteBytes)) // the case of the letters tells readers to skip it
+	}
+	palette := slices.Clone(maskColour)
+	for shade := byte(1); shade != 0; shade++ {
+		palette = append(palette, shade, shade, shade)
+	}
+	return appendChunk(header, "PLTE", palette)
+}
+
 func (s *scanlines) fillChunks(ctx context.Context, dst []byte, y int64) error {
-	block, row := make([]byte, storedBlockHeader+s.lineBytes()), s.newRow()
+	block, rows := make([]byte, storedBlockHeader+s.lineBytes()), s.rows(s.raw)
 	binary.LittleEndian.PutUint16(block[1:], uint16(s.lineBytes()))
 	binary.LittleEndian.PutUint16(block[3:], ^uint16(s.lineBytes()))
 	for chunk := range slices.Chunk(dst, int(s.chunkBytes())) {
-		if err := s.read(ctx, block[storedBlockHeader:], row, y); err != nil {
+		if err := s.read(ctx, block[storedBlockHeader:], rows, y); err != nil {
 			return err
 		}
 		appendChunk(chunk[:0], "IDAT", block)

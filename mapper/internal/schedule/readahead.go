@@ -95,6 +95,13 @@ func (s *Scheduler) NewReadAhead(history *RunHistory, size int64, cost AheadCost
 	return &ReadAhead{scheduler: s, history: history, size: size, cost: cost, prefetch: prefetch}
 }
 
+// NewLastingReadAhead belongs to no handle, and is never closed. Its loads end with their window, or with the scheduler.
+func (s *Scheduler) NewLastingReadAhead(history *RunHistory, size int64, cost AheadCost, prefetch func(ctx context.Context, offset, size int64)) *ReadAhead {
+	ahead := s.NewReadAhead(history, size, cost, prefetch)
+	ahead.loads = s.Tasks.Context()
+	return ahead
+}
+
 // Close stops reading ahead, and gives up the loads that are waiting for a server or a helper.
 func (a *ReadAhead) Close() {
 	a.mu.Lock()

@@ -1,0 +1,115 @@
+// Package offer finds slices and views that make sense for a name, so that users need not guess them.
+// Each is a name in the same directory, and has been looked up.
+package offer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"h5fuse/internal/array"
+	"h5fuse/internal/builtin"
+	"h5fuse/internal/pathexpr"
+	"h5fuse/internal/tree"
+)
+
+// leastSide is that of the smallest array that says more as a picture than as a table.
+const leastSide = 16
+
+// Object is a group or a dataset in a directory. The empty name stands for the directory itself.
+type Object struct {
+	In   tree.Dir
+	Name string
+	// Array is nil for a group.
+	Array *array.Array
+}
+
+// Named describes the node that a name leads to.
+func Named(in tree.Dir, name string, node tree.Node) Object {
+	a, _ := tree.Object(node).(*array.Array)
+	return Object{in, name, a}
+}
+
+// first returns the object's name with the first of some endings that makes sense, or else nothing.
+func (o Object) first(ctx context.Context, endings ...string) string {
+	for _, ending := range endings {
+		if _, err := o.In.Lookup(ctx, o.Name+ending); err == nil {
+			return o.Name + ending
+		}
+	}
+	return ""
+}
+
+// Suffixes are those of the object's views, with their dots.
+func (o Object) Suffixes(ctx context.Context) (suffixes []string) {
+	for _, suffix := range builtin.Suffixes() {
+		if suffix == "stack" && !pathexpr.IsPattern(o.Name) {
+			continue // a stack of one adds nothing
+		}
+		if o.first(ctx, "."+suffix) != "" {
+			suffixes = append(suffixes, "."+suffix)
+		}
+	}
+	return suffixes
+}
+
+// Picture names a preview of the object, or of its first frame. It is empty if there is none worth seeing.
+func (o Object) Picture(ctx context.Context) string {
+	if o.Array == nil {
+		return ""
+	}
+	shape := o.Array.Shape()
+	for dropped := 0; dropped+2 <= len(shape); dropped++ {
+		if longSides(shape[dropped:]) < 2 {
+			return ""
+		}
+		if name := o.first(ctx, o.withMeaning(ctx, firstIndex(dropped)+".png")...); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+func longSides(shape []int64) (count int) {
+	for _, length := range shape {
+		if length >= leastSide {
+			count++
+		}
+	}
+	return count
+}
+
+// firstIndex picks the start of some leading axes.
+func firstIndex(axes int) string {
+	if axes == 0 {
+		return ""
+	}
+	return "[" + strings.Join(slices.Repeat([]string{"0"}, axes), ",") + "]"
+}
+
+// withMeaning prefers physical values for a variable that has named dimensions, as netCDF's do.
+func (o Object) withMeaning(ctx context.Context, ending string) []string {
+	axes, _ := o.Array.Axes(ctx) // without them, the stored values will do
+	if slices.ContainsFunc(axes, func(axis array.Axis) bool { return axis.Dimension != "" }) {
+		return []string{".cf" + ending, ending}
+	}
+	return []string{ending}
+}
+
+// FirstRows names a CSV of no more than so many rows from the start of the object. It is empty if the object is no table.
+func (o Object) FirstRows(ctx context.Context, rows int64) string {
+	if o.Array == nil {
+		return o.first(ctx, fmt.Sprintf("[:%d].csv", rows))
+	}
+	shape := o.Array.Shape()
+	if o.Array.Count() <= rows {
+		return o.first(ctx, o.withMeaning(ctx, ".csv")...)
+	}
+	ranges := make([]string, len(shape))
+	for axis, length := range slices.Backward(shape) {
+		ranges[axis] = fmt.Sprintf(":%d", min(length, rows))
+		rows /= min(length, rows)
+	}
+	return o.first(ctx, o.withMeaning(ctx, "["+strings.Join(ranges, ",")+"].csv")...)
+}

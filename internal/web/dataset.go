@@ -1,0 +1,62 @@
+package web
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"h5fuse/internal/array"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/describe"
+	"h5fuse/internal/dtype"
+	"h5fuse/internal/offer"
+	"h5fuse/internal/tree"
+)
+
+func (q *request) showDataset(ctx context.Context, file tree.File) error {
+	if unreadable, ok := file.Subject().(*catalog.Unreadable); ok {
+		return unreadable.Problem
+	}
+	dirPath, name := path.Split(q.path)
+	dir, err := q.find(ctx, dirPath)
+	if err != nil {
+		return err
+	}
+	object := offer.Named(dir.(tree.Dir), name, file) // only a directory is found before a slash
+	p := q.newPage()
+	p.CanSlice = len(object.Array.Shape()) > 0
+	p.Views = append([]link{{"raw bytes", hrefOf(name)}}, viewsOf(ctx, object)...)
+	p.Facts = []pair{
+		{"Shape", describe.ShapeText(object.Array.Shape())},
+		{"Type", describe.ElementText(object.Array.ElementType())},
+		{"Size", sizeText(ctx, file)},
+	}
+	if err := p.addStorage(ctx, object.Array); err != nil {
+		q.addProblem(p, "Its storage cannot be described", err)
+	}
+	q.addAttributes(ctx, p, object.Array)
+	if picture := object.Picture(ctx); picture != "" {
+		p.Picture = &link{picture, hrefOf(picture)}
+	} else {
+		q.addRows(ctx, p, object)
+	}
+	return q.show(p)
+}
+
+func (p *page) addStorage(ctx context.Context, a *array.Array) error {
+	summary, err := describe.Summarise(ctx, a)
+	if err != nil {
+		return err
+	}
+	if summary.Chunks != nil {
+		p.Facts = append(p.Facts, pair{"Chunks", dtype.Tuple(summary.Chunks)})
+	}
+	var filters []string
+	for _, filter := range summary.Filters {
+		filters = append(filters, filter.Name)
+	}
+	if filters != nil {
+		p.Facts = append(p.Facts, pair{"Filters", strings.Join(filters, ", ")})
+	}
+	return nil
+}
