@@ -182,7 +182,8 @@ linters:
             h5fuse/internal/dtype$, h5fuse/internal/source$, h5fuse/internal/hdf5$, h5fuse/mapper$, h5fuse/internal/content$,
             h5fuse/internal/attribute$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
             h5fuse/internal/table$, h5fuse/internal/cf$, h5fuse/internal/convention$, h5fuse/internal/convention/scales$,
-            h5fuse/internal/convention/anndata$, h5fuse/internal/physical$, h5fuse/internal/tabulate$, h5fuse/internal/matrix$, h5fuse/internal/pickle$]
+            h5fuse/internal/convention/anndata$, h5fuse/internal/physical$, h5fuse/internal/tabulate$, h5fuse/internal/matrix$,
+            h5fuse/internal/pickle$, h5fuse/internal/text$]
           deny: [{ pkg: h5fuse, desc: "a convention knows no view and no join" }]
         describe:
           files: ["${base-path}/internal/describe/**", "!$test"]

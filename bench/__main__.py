@@ -14,7 +14,7 @@ from pathlib import Path
 
 import h5py
 
-from . import budget, conventions, fairness, joins, live, memory, peers, remote, rows, scale, selection, serial, speed, tables, training, views, waits, wide
+from . import budget, conventions, fairness, joins, live, memory, peers, remote, rows, scale, selection, serial, serving, speed, tables, training, views, waits, wide
 from .settings import CORES, Settings
 from .workloads import WORKLOADS
 
@@ -38,6 +38,7 @@ SECTIONS = {
     "joins": joins.run,
     "selection": selection.run,
     "remote": remote.run,
+    "serving": serving.run,
     "archives": remote.run_archives,
 }
 

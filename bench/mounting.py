@@ -16,6 +16,18 @@ from .settings import CACHE_MIB
 LIFETIME_SECONDS = 120  # the daemon is then killed, which fails any read that hangs
 
 
+def peak_mib(pid: int) -> float:
+    """Sums the peak resident sizes of the daemon and its live helpers, so shared pages count more than once."""
+    kib, pids = 0, [pid]
+    while pids:
+        proc = Path(f"/proc/{pids.pop()}")
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            kib += sum(int(line.split()[1]) for line in (proc / "status").read_text().splitlines() if line.startswith("VmHWM"))
+            for children in proc.glob("task/*/children"):
+                pids += map(int, children.read_text().split())
+    return kib / 1024
+
+
 @dataclass(frozen=True)
 class Mount:
     binary: str
@@ -37,15 +49,7 @@ class Mount:
         return own, sum(others)
 
     def peak_mib(self) -> float:
-        """Sums the peak resident sizes of the daemon and its live helpers, so shared pages count more than once."""
-        kib, pids = 0, [self.pid]
-        while pids:
-            proc = Path(f"/proc/{pids.pop()}")
-            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                kib += sum(int(line.split()[1]) for line in (proc / "status").read_text().splitlines() if line.startswith("VmHWM"))
-                for children in proc.glob("task/*/children"):
-                    pids += map(int, children.read_text().split())
-        return kib / 1024
+        return peak_mib(self.pid)
 
     @contextlib.contextmanager
     def watching_peak(self) -> Iterator[list[float]]:

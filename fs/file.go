@@ -57,6 +57,7 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 	if size == upperBound && f.kernel.Granted(fuse.CAP_DIRECT_IO_ALLOW_MMAP) {
 		out.OpenFlags |= fuse.FOPEN_DIRECT_IO // which heeds no size, so that a read past the end is merely empty
 	}
+	f.noteOpened(in.NodeId)
 	out.Fh = f.files.add(&openFile{node: file, content: content, number: in.NodeId, oversized: size == upperBound})
 	return fuse.OK
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -53,6 +54,7 @@ type fileSystem struct {
 	files   handleTable[*openFile]
 	dirs    handleTable[*openDir]
 	replies *buffer.Pool
+	storing sync.Mutex // keeps the sending of a small file apart from the end of an opening
 
 	reads, bytesRead atomic.Int64
 	smallFilesRead   atomic.Int64

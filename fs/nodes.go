@@ -33,6 +33,7 @@ type knownNode struct {
 	bytes   int64
 	size    sizeKind
 	sent    bool   // its bytes have had their one chance of being sent unasked
+	opened  bool   // the kernel may have asked for its pages
 	next    uint64 // the small file that follows it in a listing, or 0
 }
 

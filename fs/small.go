@@ -29,11 +29,10 @@ func (f *fileSystem) noteListed(dir *openDir, entry *fuse.EntryOut) {
 	f.nodes.update(previous, func(known *knownNode) { known.next = entry.NodeId })
 }
 
-// claimSending reports whether a file may be sent. Each has one chance, which comes before any read of it:
-// sending would wait for a page that is being read.
+// claimSending reports whether a file may be sent. Each has one chance.
 func (f *fileSystem) claimSending(number uint64, file tree.File) (claimed bool) {
 	f.nodes.update(number, func(known *knownNode) {
-		claimed = !known.sent && known.size == exactSize
+		claimed = !known.sent && !known.opened && known.size == exactSize
 		known.sent = true
 	})
 	return claimed && !f.options.DirectIO && !file.Origin().Remote
@@ -50,10 +49,27 @@ func (f *fileSystem) sendIfSmall(ctx context.Context, number uint64, content con
 		return
 	}
 	defer f.replies.Put(data)
-	if n, _ := content.ReadAt(ctx, data, 0); n == len(data) && f.kernel.Store(number, data) == nil {
+	if n, _ := content.ReadAt(ctx, data, 0); n == len(data) && f.storeUnlessOpened(number, data) {
 		f.reads.Add(1)
 		f.bytesRead.Add(size)
 	}
+}
+
+// storeUnlessOpened must never meet a page that is being read. It would wait for that beyond the reach of any signal,
+// and so keep a daemon that has been killed from ending.
+func (f *fileSystem) storeUnlessOpened(number uint64, data []byte) (stored bool) {
+	f.storing.Lock()
+	defer f.storing.Unlock()
+	isUnread := false
+	f.nodes.update(number, func(known *knownNode) { isUnread = !known.opened })
+	return isUnread && f.kernel.Store(number, data) == nil
+}
+
+// noteOpened comes before the reply that lets the kernel read a file.
+func (f *fileSystem) noteOpened(number uint64) {
+	f.storing.Lock()
+	defer f.storing.Unlock()
+	f.nodes.update(number, func(known *knownNode) { known.opened = true })
 }
 
 // sendNext sends the file that is listed after one that has just been opened, if that one was next too.

@@ -76,6 +76,20 @@ f["short/axis1"] = [0]
 	}
 }
 
+func TestRareValuesOfPandasAreKept(t *testing.T) {
+	t.Parallel()
+	python, s := daskPython(t), newSandbox(t)
+	source := s.daskFixture(python, "rare.h5", `
+import pandas as pd
+pd.set_option("future.infer_string", False)
+pd.DataFrame({"city": list(np.array(["Oslo", "Rome"] * 40_000))}).to_hdf(source, key="numpy")
+pd.DataFrame({"text": ["a\0b"], "z": [complex("nan")]}).to_hdf(source, key="rare", format="table")
+f = h5py.File(source)
+`)
+	wantOutput(t, s.run("cat", source, "numpy[-1:].csv"), "index,city\n79999,Rome\n")
+	wantOutput(t, s.run("cat", source, "rare.csv"), "index,text,z.r,z.i\n0,a\x00b,,0.0\n")
+}
+
 func TestFramesJoinByNameLabelAndUnit(t *testing.T) {
 	t.Parallel()
 	python, s := daskPython(t), newSandbox(t)
@@ -127,6 +141,7 @@ func TestAnnDataHasItsLabelsInTablesAndSlices(t *testing.T) {
 		"layers/columns[obs=b..c].txt": "0.0\t0.0\n3.0\t4.0\n",
 		"layers/dense[var=CD4].csv":    "obs,dense\na,0.0\nb,0.0\nc,4.0\n",
 		"obs/kind.csv":                 "_index,kind\na,T\nb,\nc,B\n",
+		"obs/share.csv":                "axis0,share\n0,0.5\n1,\n2,1.0\n",
 		"varm.csv":                     "_index,loading.0\nCD3E,1.0\nCD4,1.0\n",
 	} {
 		wantOutput(t, s.run("cat", source, name), want)
@@ -165,10 +180,15 @@ matrix("negative", 3)["indices"][1500] = -1
 matrix("falling", 3)["indptr"][2] = 900
 matrix("beyond", 3)["indptr"][3] = 3001
 matrix("start", 3)["indptr"][0] = 1
+vast = matrix("vast", 1)
+del vast["data"], vast["indices"]
+for part in "data", "indices":
+    vast.create_dataset(part, (2**46,), "i4", chunks=(1000,))
+vast["indptr"][1] = 2**46
 `))
 	wantOutput(t, string(m.read("sound[200:203,5]")), "\x01\x01\x01")
 	m.wantDecodes(6, 6)
-	for _, name := range []string{"index", "negative", "falling", "beyond", "start"} {
+	for _, name := range []string{"index", "negative", "falling", "beyond", "start", "vast"} {
 		for _, view := range []string{"[:,0]", ".mtx"} {
 			_, err := os.ReadFile(m.path(name + view))
 			wantErrno(t, name+view, err, unix.EIO)
@@ -217,15 +237,21 @@ for name, length in ("station", 2), ("length", 5), ("level", 2):
     f.createDimension(name, length)
 f.createVariable("name", "S1", ("station", "length"))[:] = np.array([b"Bern", b"Basel"]).view("S1").reshape(2, 5)
 f.createVariable("flag", "S1", ("station",))[:] = np.array([b"y", b"n"])
+older = f.createGroup("older")
+older.createDimension("letters", 4)
+town = older.createVariable("town", "S1", ("station", "letters"))
+town[:] = np.array([b"Gen\xe8", b"Z\xfcri"]).view("S1").reshape(2, 4)
+town._Encoding = "ISO-8859-1"
 f.createVariable("height", "i4", ("station",))[:] = [540, 260]
 f.createVariable("across", "i4", ("level", "station"))[:] = 1
 `)
 	for name, want := range map[string]string{
-		"name.txt":    "Bern\nBasel\n",
-		"name[1].txt": "Basel\n",
-		"name.csv":    "station,name\n0,Bern\n1,Basel\n",
-		"flag.txt":    "y\nn\n",
-		".csv":        "flag,height,name\ny,540,Bern\nn,260,Basel\n",
+		"name.txt":       "Bern\nBasel\n",
+		"name[1].txt":    "Basel\n",
+		"name.csv":       "station,name\n0,Bern\n1,Basel\n",
+		"older/town.txt": "Genè\nZüri\n",
+		"flag.txt":       "y\nn\n",
+		".csv":           "flag,height,name\ny,540,Bern\nn,260,Basel\n",
 	} {
 		wantOutput(t, s.try("cat", source, name).stdout, want)
 	}
@@ -269,9 +295,9 @@ for name, texts in {"barcodes": barcodes, "features/id": ["G1", "G2"], "features
 1 1 1
 1 3 3
 2 3 4
-feature_type,id,name
-Gene,G1,CD3E
-Gene,G2,CD4
+id,name,feature_type
+G1,CD3E,Gene
+G2,CD4,Gene
 AAAC-1
 AAAG-1
 AAAT-1

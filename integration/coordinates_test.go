@@ -262,3 +262,13 @@ xr.Dataset({"v": ("station", [0, 1, 2, 3])}, {"lon": ("station", [10.0, 120, -10
 	})
 	s.wantRefusals(dir, map[string]string{"counted.nc/v[lon=400]": "beyond the axis", "stations.nc/v[lon=60]": "no coordinate is exactly 60"})
 }
+
+func TestAStoreOfPhysicalValuesLeavesOutALinkThatDangles(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	m := s.mount(s.fixture("f = create(); f['a'], f['nowhere'] = [1, 2], h5py.SoftLink('/no')"))
+	wantOutput(t, string(m.read(".cf.zarr/a/0")), string(m.read("a.cf")))
+	if metadata := string(m.read(".cf.zarr/.zmetadata")); !strings.Contains(metadata, "a/.zarray") || strings.Contains(metadata, "nowhere/") {
+		t.Errorf("got %s", metadata)
+	}
+}

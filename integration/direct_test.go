@@ -106,3 +106,22 @@ damage_chunk(f["d091"], (0,))
 		sameBytes(t, name, got, want[name])
 	}
 }
+
+func TestAFileThatIsOpenedWhileItIsDecodedAheadIsNotSentUnderItsReader(t *testing.T) {
+	t.Parallel()
+	const fileBytes, quick, slow = 4096, 70, 20
+	s := newSandbox(t)
+	m := s.mount(s.fixture(`
+f = create()
+for i in range(70):
+    f[f"a{i:02}"] = noise(1024)
+for i in range(20):
+    f.create_dataset(f"b{i:02}", data=noise(1024), maxshape=(None,), chunks=(1 << 22,), compression=1)
+`))
+	for _, name := range list(t, m.root) {
+		m.read(name)
+	}
+	if sent := m.status().BytesRead; sent > (quick+slow)*fileBytes {
+		t.Errorf("%d bytes were sent, which is some files twice", sent)
+	}
+}

@@ -93,5 +93,19 @@ func TestAMachineWithoutFUSEIsToldSo(t *testing.T) {
 	requireRoot(t, "hide /dev/fuse")
 	s := newSandbox(t)
 	got := s.withPrivateDev(`exec "$@"`, s.binary, "mount", s.fixture(smallFile), s.mkdir())
-	wantError(t, got, 1, "FUSE is not available")
+	wantError(t, got, 1, "FUSE is not available", "h5fuse serve", "h5fuse cat")
+}
+
+func TestThoseWhoMayNotMountArePointedToServeAndCat(t *testing.T) {
+	requireRoot(t, "give up its rights")
+	s := newSandbox(t)
+	source, dir := s.fixture(smallFile), s.mkdir()
+	must(t, os.Chmod(source, 0o644))
+	for launcher, reason := range map[string]string{
+		"setpriv --bounding-set=-sys_admin": "CAP_SYS_ADMIN",
+		asNobody + " env PATH=/nonexistent": "install the fuse3 package",
+	} {
+		got := s.withPrivateDev("mknod -m 666 /dev/fuse c 10 229; exec "+launcher+` "$@"`, s.binary, "mount", source, dir)
+		wantError(t, got, 1, reason, "h5fuse serve", "h5fuse cat")
+	}
 }

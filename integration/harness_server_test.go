@@ -87,17 +87,23 @@ func newS3Site(t *testing.T) *site {
 	return s
 }
 
-// startS3 serves a public bucket, unless the flags give a key.
-func startS3(t *testing.T, flags ...string) *site {
+func rclone(t *testing.T) string {
+	t.Helper()
 	prefix, err := rclonePrefix()
 	if _, absent := exec.LookPath("micromamba"); err != nil && absent != nil && os.Getenv("CI") == "" {
-		t.Skip("the S3 tests need micromamba, to install rclone from conda-forge")
+		t.Skip("this test needs micromamba, to install rclone from conda-forge")
 	} else if err != nil {
 		t.Fatalf("cannot install rclone from conda-forge: %v", err)
 	}
+	return strings.TrimSpace(string(prefix)) + "/bin/rclone"
+}
+
+// startS3 serves a public bucket, unless the flags give a key.
+func startS3(t *testing.T, flags ...string) *site {
+	program := rclone(t)
 	s, address := newSite(t)
 	s.isS3 = true
-	s.startServer(address, strings.TrimSpace(string(prefix))+"/bin/rclone", append([]string{
+	s.startServer(address, program, append([]string{
 		"serve", "s3", s.files, "--addr", address, "--config", os.DevNull, "--cache-dir", s.mkdir(), "--dir-cache-time", "0s", "--read-only",
 	}, flags...)...)
 	return s

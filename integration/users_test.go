@@ -52,6 +52,23 @@ cat "$2/group/x"`, s.binary, source, dir}
 	}
 }
 
+func TestRootAndTheOwnerOfANamespaceMountWithoutFusermount(t *testing.T) {
+	requireRoot(t, "open /dev/fuse to another user")
+	s := newSandbox(t)
+	source, dir := s.fixture(smallFile), s.mkdir()
+	must(t, os.Chmod(source, 0o644))
+	for _, launcher := range []string{"", asNobody + " unshare --map-root-user --mount"} {
+		got := s.withPrivateDev("mknod -m 666 /dev/fuse c 10 229; exec "+launcher+` sh "$@"`, "-ec", `
+PATH=/nonexistent "$0" mount "$1" "$2"
+cat "$2/group/x"
+PATH=/nonexistent "$0" unmount "$2"
+ls "$2"`, s.binary, source, dir)
+		if got.status != 0 || got.stdout != smallContent {
+			t.Errorf("%s: got %+v, want %q", launcher, got, smallContent)
+		}
+	}
+}
+
 func TestOtherUsersNeedAllowOtherAndPermissionOnTheSource(t *testing.T) {
 	t.Parallel()
 	requireRoot(t, "act as another user")

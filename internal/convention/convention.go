@@ -29,7 +29,7 @@ type Convention struct {
 	// Table returns some rows of a group, or nil if the convention does not know the group. A join of
 	// such groups has the rows of each in turn.
 	Table func(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error)
-	// Columns may replace those that the members of a compound have become.
+	// Columns may replace those of an array's table.
 	Columns func(context.Context, *array.Array, []table.Column) error
 	// Matrix returns what a group stores, or nil if the convention does not take it for a sparse matrix.
 	Matrix func(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set) (*matrix.Sparse, error)

@@ -15,6 +15,9 @@ import (
 	"h5fuse/internal/hdf5"
 )
 
+// The limits are far above any matrix that has been written. A small file could state more, with unwritten parts.
+const maxMajorLength, maxEntries = 1 << 31, 1 << 36
+
 // Stored is a matrix as its file states it.
 type Stored struct {
 	Name      string
@@ -96,6 +99,9 @@ func (f form) checkParts(stored Stored) error {
 	}
 	if stored.Values != nil && stored.Values.Count() != stored.Indexes.Count() {
 		return f.damaged("it has %d values and %d indexes", stored.Values.Count(), stored.Indexes.Count())
+	}
+	if f.majorLength > maxMajorLength || stored.Values != nil && stored.Values.Count() > maxEntries {
+		return fault.New(fault.Unsupported, fmt.Sprintf("the sparse matrix %s is past the limit of %d pointers and %d entries", f.name, maxMajorLength, maxEntries))
 	}
 	return nil
 }

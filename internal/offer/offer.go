@@ -64,6 +64,9 @@ func (o Object) Picture(ctx context.Context) string {
 		if longSides(shape[dropped:]) < 2 {
 			return ""
 		}
+		if isStack := len(shape)-dropped == 3 && shape[dropped] < leastSide; isStack && o.Array.ElementType().Size > 1 {
+			continue // a few frames are more likely than the planes of one picture
+		}
 		if name := o.first(ctx, o.withMeaning(ctx, firstIndex(dropped)+".png")...); name != "" {
 			return name
 		}

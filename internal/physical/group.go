@@ -79,10 +79,13 @@ func (g *Group) List(ctx context.Context) (catalog.Listing, error) {
 			if fault.IsTransient(err) {
 				return nil, err
 			}
+			link, isLink := entry.Node.(*catalog.Link)
 			if err != nil {
 				node = catalog.NewUnreadable(g, entry.Name, err)
 			}
-			_, isLink := entry.Node.(*catalog.Link)
+			if isLink && err != nil && !catalog.IsPending(err) && dangles(ctx, link) {
+				node = link // which each reader then treats as it does in the stored group
+			}
 			if _, isGroup := node.(catalog.Group); !isLink || !isGroup {
 				entries = append(entries, catalog.Entry{Name: entry.Name, Node: node})
 			}
@@ -90,4 +93,9 @@ func (g *Group) List(ctx context.Context) (catalog.Listing, error) {
 		return entries, nil
 	}
 	return catalog.Listing{Pages: listing.Pages, Page: page, Has: listing.Has}, err
+}
+
+func dangles(ctx context.Context, link *catalog.Link) bool {
+	_, err := link.Follow(ctx)
+	return fault.IsAbsent(err)
 }

@@ -73,7 +73,8 @@ func (f *filter) passNext() error {
 
 func (f *filter) checkLimits(op opcode) error {
 	f.structure++
-	if op.isAmong(filling) {
+	if op.isAmong(filling) || f.machine.hasKeptState {
+		f.machine.hasKeptState = false
 		f.keepBatches()
 	}
 	if op.code == opMark {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nlpodyssey/gopickle/types"
+
 	"h5fuse/internal/dtype"
 )
 
@@ -61,10 +63,29 @@ func (o *Object) Call(args ...any) (any, error) {
 	return o.Class.Call(slices.Concat([]any{o}, args)...)
 }
 
-// PySetState is for the stack machine.
+// PySetState is for the stack machine. A column of NumPy's strings has a type for each, so those must stay small.
 func (o *Object) PySetState(state any) error {
-	o.State = state
+	if o.machine.isSmall || o.isNumPy("_reconstruct") {
+		o.State = state
+		o.machine.hasKeptState = true
+		return nil
+	}
+	if parts, isTuple := state.(*types.Tuple); isTuple && o.isNumPy("dtype") && parts.Len() > 1 {
+		byteOrder, _ := parts.Get(1).(string)
+		o.State = &types.Tuple{nil, byteOrder}
+	}
 	return nil
+}
+
+// typeName says what keeps a time from being plain data.
+func (o *Object) typeName() string {
+	switch {
+	case o.isIn("datetime", "datetime"):
+		return "datetime with a time zone"
+	case o.isPandas("_unpickle_timestamp"), o.isPandas("Timestamp"):
+		return "Timestamp with a time zone or nanoseconds"
+	}
+	return o.String()
 }
 
 // Append and Set take the items of a class that is derived from list or dict.

@@ -75,7 +75,9 @@ var errDamaged = errors.New("the pickle is damaged")
 
 // machine is what the values of one pickle share while it is read.
 type machine struct {
-	isSmall       bool
+	isSmall bool
+	// hasKeptState says that an object has just been given values, which may outlive the list that it is meant for.
+	hasKeptState  bool
 	values, bytes int64
 	err           error
 }

@@ -80,7 +80,7 @@ func Plain(value any) Scalar {
 		}
 		return other(value.String())
 	case *Object:
-		return other(value.String())
+		return other(value.typeName())
 	case *big.Int:
 		if value.IsInt64() {
 			return Scalar{Kind: Int, Bits: uint64(value.Int64())}

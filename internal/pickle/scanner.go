@@ -36,7 +36,7 @@ const (
 	putting         = "pqr\x94"
 	closingMark     = "1deilotu\x90\x91"
 	// filling opcodes put values in an object that may outlive the list that they are meant for.
-	filling = "bsu\x90"
+	filling = "su\x90"
 	// An atom keeps no other value alive, in a pickle that is not small.
 	atoms = "FGIJKLMNSTUVXBC\x88\x89\x8a\x8b\x8c\x8d\x8e\x96c\x93R\x81]"
 )

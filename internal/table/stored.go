@@ -92,6 +92,17 @@ func (f field) value(r *Rows) (Value, error) {
 // fixedStrings are padded to one length.
 type fixedStrings struct{ field }
 
+// Unterminated keeps the zero bytes inside the strings of a column that Columns or Part has made.
+func Unterminated(c Column) Column {
+	if strings, isFixed := c.source.(fixedStrings); isFixed {
+		padded := *strings.t
+		padded.Terminated = false
+		strings.t = &padded
+		c.source = strings
+	}
+	return c
+}
+
 func (f fixedStrings) extent(context.Context, *Reader) (Extent, error) {
 	size := int64(f.t.Size)
 	return Extent{

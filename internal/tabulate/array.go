@@ -35,16 +35,15 @@ func (t Tabulator) OfArray(ctx context.Context, a *array.Array) (*table.Table, e
 	if err != nil {
 		return nil, err
 	}
+	if err := t.Conventions.Columns(ctx, a, columns); err != nil {
+		return nil, err
+	}
 	result := &table.Table{Rows: a.Count(), Columns: columns}
 	return result, result.Check()
 }
 
-func (t Tabulator) memberColumns(ctx context.Context, a *array.Array) ([]table.Column, error) {
-	columns, err := table.Columns(Dataset(a), "")
-	if err != nil {
-		return nil, err
-	}
-	return columns, t.Conventions.Columns(ctx, a, columns)
+func (t Tabulator) memberColumns(_ context.Context, a *array.Array) ([]table.Column, error) {
+	return table.Columns(Dataset(a), "")
 }
 
 func (t Tabulator) elementColumns(ctx context.Context, a *array.Array) ([]table.Column, error) {

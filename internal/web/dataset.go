@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"h5fuse/internal/array"
@@ -12,6 +13,9 @@ import (
 	"h5fuse/internal/offer"
 	"h5fuse/internal/tree"
 )
+
+// pictureWidth is that of a preview's place on the page, in pixels.
+const pictureWidth = 700
 
 func (q *request) showDataset(ctx context.Context, file tree.File) error {
 	if unreadable, ok := file.Subject().(*catalog.Unreadable); ok {
@@ -37,6 +41,8 @@ func (q *request) showDataset(ctx context.Context, file tree.File) error {
 	q.addAttributes(ctx, p, object.Array)
 	if picture := object.Picture(ctx); picture != "" {
 		p.Picture = &link{picture, hrefOf(picture)}
+		shape := object.Array.Shape()
+		p.IsEnlarged = slices.Max(shape[len(shape)-2:]) < pictureWidth
 	} else {
 		q.addRows(ctx, p, object)
 	}

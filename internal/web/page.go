@@ -48,6 +48,7 @@ type page struct {
 	Facts      []pair
 	Views      []link
 	Picture    *link
+	IsEnlarged bool // the picture has fewer pixels than its place
 	Rows       *rows
 	CanSlice   bool
 	Attributes []pair

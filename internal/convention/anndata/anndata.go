@@ -17,7 +17,7 @@ import (
 )
 
 // Convention knows frames as groups, and as the compounds that AnnData wrote before 0.7.
-var Convention = convention.Convention{Table: tableOf, Columns: decodeOldCategories, Legend: legendOf, Matrix: matrixOf, Labels: denseLabels}
+var Convention = convention.Convention{Table: tableOf, Columns: decodeColumns, Legend: legendOf, Matrix: matrixOf, Labels: denseLabels}
 
 func tableOf(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error) {
 	builder := tabulate.NewBuilder(rows)
@@ -99,15 +99,29 @@ func columnNames(ctx context.Context, frame *catalog.HDF5Group) ([]string, error
 	return names, nil
 }
 
-// decodeOldCategories is for obs and var before AnnData 0.7: compounds, with the categories in /uns.
-func decodeOldCategories(ctx context.Context, a *array.Array, columns []table.Column) error {
+// decodeColumns is for a dataset that is a frame, or one column of a frame.
+func decodeColumns(ctx context.Context, a *array.Array, columns []table.Column) error {
 	d := catalog.FirstDataset(a) // the members of a join have the same categories
-	if !isOldFrame(d) || a.MemberPath() != nil {
+	if len(d.Shape()) != 1 {
 		return nil
 	}
+	holder, err := attribute.Load(ctx, d.Group(), attribute.Small)
+	if err != nil || !isOldFrame(d) && holder.Text("encoding-type") != "dataframe" {
+		return err
+	}
+	for i, column := range columns {
+		columns[i] = table.NullForNaN(column)
+	}
+	if !isOldFrame(d) || !a.ElementType().Structured() || a.MemberPath() != nil {
+		return nil
+	}
+	return decodeOldCategories(ctx, d, columns)
+}
+
+// decodeOldCategories is for obs and var before AnnData 0.7: compounds, with the categories in /uns.
+func decodeOldCategories(ctx context.Context, d *catalog.Dataset, columns []table.Column) error {
 	for i, codes := range columns {
 		if !codes.IsInteger() {
-			columns[i] = table.NullForNaN(codes)
 			continue
 		}
 		categories, err := d.InOwnFile(ctx, oldCategoriesPath(codes.Name))

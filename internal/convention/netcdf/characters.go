@@ -35,7 +35,7 @@ func stringsOf(ctx context.Context, a *array.Array) (*array.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.Strings(), nil
+	return inUTF8(ctx, a.Strings())
 }
 
 var errOtherUse = errors.New("the dimension is not only the length of strings")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"h5fuse/internal/fault"
 	"h5fuse/internal/pathexpr"
@@ -67,12 +68,15 @@ func (n node) columns(ctx context.Context, labels []label, rows int64, m meaning
 	return found, nil
 }
 
-// labelled leaves the two halves of a complex number as they are stored.
+// labelled takes one column, or the two halves of a complex number.
 func (m meaning) labelled(l label, columns []table.Column) (_ labelled, err error) {
-	if len(columns) == 1 {
-		columns[0], err = m.apply(columns[0])
+	for i := range columns {
+		columns[i], err = m.apply(columns[i])
+		if err != nil {
+			return labelled{}, err
+		}
 	}
-	return labelled{l, columns}, err
+	return labelled{l, columns}, nil
 }
 
 // hasRowsFirst is false of a block that is stored as pandas holds it, with a row for each column.
@@ -139,13 +143,29 @@ func (n node) emptyColumns(_ int, name string) ([]table.Column, error) {
 	return []table.Column{table.Held{}.Column(column)}, nil
 }
 
+// blockText names the columns that share a pickle, any of which may be at fault.
+func blockText(labels []label) string {
+	const named = 20
+	if len(labels) == 1 {
+		return fmt.Sprintf("column %q", labels[0].text)
+	}
+	var names []string
+	for _, l := range labels[:min(len(labels), named)] {
+		names = append(names, strconv.Quote(l.text))
+	}
+	if len(labels) > named {
+		names = append(names, "and others")
+	}
+	return "the block of the columns " + strings.Join(names, ", ")
+}
+
 func (n node) pickledColumns(ctx context.Context, labels []label, rows int64) ([]labelled, error) {
 	objects, err := n.objects(ctx)
 	if err == errNoArray { //nolint:errorlint // one that is wrapped is a failure
 		return nil, table.Refuse(labels[0].text, err.Error())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("column %q: %w", labels[0].text, fault.Required(err))
+		return nil, fmt.Errorf("%s: %w", blockText(labels), fault.Required(err))
 	}
 	if rows > 0 || objects.Items.Len() > 0 {
 		if err := n.checkShape(objects.Shape, len(labels), rows); err != nil {

@@ -78,6 +78,8 @@ func (s stored) fixedIndex(ctx context.Context, key string) (*frame, error) {
 		return &frame{rows: rows, index: []table.Column{level}}, err
 	case "multi":
 		return s.fixedMultiIndex(ctx, key)
+	case "":
+		return nil, fmt.Errorf("the frame is damaged: its attribute %s_variety is missing", key)
 	default:
 		return nil, fault.Absent("the index is of the variety %q, which is not known", variety)
 	}

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"math"
 	"regexp"
-	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"h5fuse/internal/table"
+	"h5fuse/internal/text"
 )
 
 const (
@@ -77,24 +75,15 @@ func days(c table.Column) (table.Column, error) {
 	return c, nil
 }
 
-// codePages are by Python's names, without their punctuation.
-var codePages = map[string]*charmap.Charmap{
-	"latin1": charmap.ISO8859_1, "latin": charmap.ISO8859_1, "l1": charmap.ISO8859_1, "iso88591": charmap.ISO8859_1,
-	"latin2": charmap.ISO8859_2, "iso88592": charmap.ISO8859_2, "latin9": charmap.ISO8859_15, "iso885915": charmap.ISO8859_15,
-	"cp1250": charmap.Windows1250, "windows1250": charmap.Windows1250,
-	"cp1251": charmap.Windows1251, "windows1251": charmap.Windows1251,
-	"cp1252": charmap.Windows1252, "windows1252": charmap.Windows1252,
-}
-
 func (m meaning) texts(c table.Column) (table.Column, error) {
-	name := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(m.encoding))
-	if name != "" && name != "utf8" && name != "ascii" {
-		page := codePages[name]
-		if page == nil {
-			return c, table.Refuse(c.Name, "its text is in the encoding "+m.encoding+", which h5fuse does not read")
-		}
-		c = table.Transcoded(c, func(text []byte) []byte {
-			decoded, _ := page.NewDecoder().Bytes(text) // it takes any bytes
+	page, isKnown := text.CodePage(m.encoding)
+	if !isKnown {
+		return c, table.Refuse(c.Name, "its text is in the encoding "+m.encoding+", which h5fuse does not read")
+	}
+	c = table.Unterminated(c) // PyTables says that its strings end at a zero byte, but reads past one
+	if page != nil {
+		c = table.Transcoded(c, func(stored []byte) []byte {
+			decoded, _ := page.NewDecoder().Bytes(stored) // it takes any bytes
 			return decoded
 		})
 	}

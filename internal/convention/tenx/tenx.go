@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/attribute"
@@ -95,34 +96,47 @@ func featureAxis(ctx context.Context, group *catalog.HDF5Group, length int64) (a
 	return matrix.LabelledAxis("feature", length, found(nil)), nil
 }
 
+// firstFeatures are the columns of 10x's own features.tsv, in its order.
+var firstFeatures = []string{"id", "name", "feature_type"}
+
 // featuresOf has a column for each dataset that describes the features.
 func featuresOf(ctx context.Context, group *catalog.HDF5Group, _ attribute.Set, rows pathexpr.Index) (*table.Table, error) {
 	if group.Name() != "features" {
 		return nil, nil
 	}
-	known, err := findAll(ctx, group, "id", "name", "feature_type")
+	known, err := findAll(ctx, group, firstFeatures...)
 	if known == nil {
 		return nil, err
 	}
 	builder := tabulate.NewBuilder(rows)
+	for i, a := range known {
+		if err := addFeature(builder, a, firstFeatures[i]); err != nil {
+			return nil, err
+		}
+	}
 	err = catalog.EachEntry(ctx, group, func(entry catalog.Entry) error {
 		a, err := group.FindArray(ctx, entry.Name)
 		if err != nil {
 			return fmt.Errorf("%s: %w", entry.Name, err)
 		}
-		if entry.Name == "_all_tag_keys" { // which only lists some of the others
+		if entry.Name == "_all_tag_keys" || slices.Contains(firstFeatures, entry.Name) { // the former only lists some of the others
 			return nil
 		}
-		if a == nil || len(a.Shape()) != 1 {
-			builder.LeaveOut(entry.Name, "it has no value for each feature")
-			return nil
-		}
-		columns, err := builder.ColumnsOf(a, entry.Name)
-		builder.Add(columns...)
-		return err
+		return addFeature(builder, a, entry.Name)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return builder.Table()
+}
+
+// addFeature takes a dataset or nil.
+func addFeature(builder *tabulate.Builder, a *array.Array, name string) error {
+	if a == nil || len(a.Shape()) != 1 {
+		builder.LeaveOut(name, "it has no value for each feature")
+		return nil
+	}
+	columns, err := builder.ColumnsOf(a, name)
+	builder.Add(columns...)
+	return err
 }

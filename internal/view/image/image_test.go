@@ -33,8 +33,8 @@ func TestAPreviewSpreadsItsValuesFromBlackToWhite(t *testing.T) {
 	values := []float64{10, 11, 12, 13, 15, math.NaN(), -1e30, 14.5}
 	dataset := viewtest.Numbers(t, viewtest.Float64, values, 2, 4)
 	dataset.FillValues = []float64{14.5}
-	got := decodePNG(t, dataset).(*stdimage.Gray)
-	if want := []byte{0, 51, 102, 153, 255, 0, 0, 0}; !bytes.Equal(got.Pix, want) || got.Rect.Dx() != 4 {
+	got := decodePNG(t, dataset).(*stdimage.Paletted)
+	if want := []byte{1, 51, 102, 153, 255, 0, 0, 0}; !bytes.Equal(got.Pix, want) || got.Rect.Dx() != 4 {
 		t.Errorf("got %v in %v, want %v", got.Pix, got.Rect, want)
 	}
 }
