@@ -3,7 +3,6 @@ package h5fuse
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"h5fuse/internal/builtin"
@@ -24,7 +23,7 @@ type Options struct {
 	// FillMissing gives the fill value where a virtual dataset's source is missing, and not an error.
 	// It also pads short external raw storage with zeros, and takes a server's plain 403 for a 404.
 	FillMissing bool
-	// Show are the suffixes of the views that listings include, such as "npy".
+	// Show are the suffixes of the views that listings include, such as "npy", or "all".
 	Show []string
 
 	// AllowExternal are further directories, or URLs, in which the source may name files.
@@ -66,12 +65,13 @@ func (o Options) settle() (opened.Options, error) {
 	for _, remap := range o.Remap {
 		s.Remaps = append(s.Remaps, source.Remap(remap))
 	}
-	for _, suffix := range o.Show {
-		if !slices.Contains(builtin.Suffixes(), suffix) {
-			return s, fmt.Errorf("there is no view %q to show", suffix)
+	for _, word := range o.Show {
+		suffixes := builtin.SuffixesFor(word)
+		if suffixes == nil {
+			return s, fmt.Errorf("there is no view %q to show", word)
 		}
+		s.Show = append(s.Show, suffixes...)
 	}
-	s.Show = o.Show
 	if o.Warn != nil {
 		s.Report = o.Warn
 	}

@@ -69,7 +69,7 @@ f.create_dataset("x", (10**10, 2), "u1", chunks=(1000, 2))[17] = 65, 66
 	wantOutput(t, fmt.Sprint(names), "[0000000000 0000000001]")
 	wantOutput(t, string(m.read("x.frames/raw/0000000017"))+string(m.read("x.frames/raw/000017")), "ABAB")
 	wantPhrases(t, s.output("sh", "-c", `"$0" ls "$1" x.frames/raw | head -3`, s.binary, source), "0000000001")
-	wantError(t, s.try("cat", source, "x.frames/raw/17"), 1, "no such")
+	wantError(t, s.try("cat", source, "x.frames/raw/17"), 1, "as in 0000000017")
 }
 
 func TestFramesAreDecodedAheadOnlyOfAReaderWhoTakesThemInOrder(t *testing.T) {

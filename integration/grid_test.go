@@ -2,7 +2,6 @@ package integration
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
@@ -63,7 +62,7 @@ func TestDailyFilesAreOneSeriesAndOneStore(t *testing.T) {
 	t.Parallel()
 	python, s := daskPython(t), newSandbox(t)
 	days := filepath.Dir(s.daskFixture(python, "day12.nc", dailyFiles))
-	_, path, _ := strings.Cut(strings.TrimSuffix(recipe(t, "lat=48.1"), "'\n"), "'")
+	const path = "day*.nc/t2m.cf[lat=48.1,lon=11.6].csv"
 	wantPhrases(t, s.run("cat", days, path), "time,t2m,lat,lon\n2021-03-01T00:00:00,298.0,48.0,11.5\n2021-03-01T12:00:00,346.0,48.0,11.5\n2021-03-02T00:00:00,285.5,", "\n2021-03-12T12:00:00,")
 	wantOutput(t, s.run("cat", days, "day*.nc/t2m.cf[time=2021-03-02..2021-03-02,lat=99..49.9,lon=9.8].csv"), "time,lat,t2m,lon\n2021-03-02T00:00:00,50.0,272.0,10.0\n2021-03-02T12:00:00,50.0,NaN,10.0\n")
 	for path, reason := range map[string]string{

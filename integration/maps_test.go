@@ -61,7 +61,7 @@ assert places == [(-15, 25), None, (-5, 25), None], places
 `)
 }
 
-func TestTheRecipesGiveARegionAsCSVAndAsAMap(t *testing.T) {
+func TestARegionAcrossTheSeamIsRightAsCSVAndAsAMap(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
 	s.writeSeries(s.dir, `
@@ -73,7 +73,11 @@ for year in 2049, 2050:
     axes = {"time": time, "lat": ("lat", lat, {"units": "degrees_north"}), "lon": ("lon", lon, {"units": "degrees_east"})}
     xr.Dataset({"tas": (("time", "lat", "lon"), tas)}, axes).to_netcdf(f"cmip/tas_{year}.nc")
 `)
-	commands := recipe(t, "europe.csv") + recipe(t, "gdalinfo") + "head -n 3 europe.csv"
+	commands := `
+mkdir maps && h5fuse mount cmip maps
+gdalinfo 'maps/tas_*.nc/tas.cf[time=2050-07,lat=35..60,lon=-10..30].tif'
+gdallocationinfo -valonly -wgs84 'maps/tas_*.nc/tas.cf[time=2050-07,lon=-180..180].tif' -3.7 40.4
+head -n 3 'maps/tas_*.nc/tas.cf[time=2050-07,lat=35..60,lon=-10..30].csv'`
 	got := s.exec("sh", "-ec", "PATH=$0:$1:$PATH\n"+commands, filepath.Dir(s.binary), gdalTools(t))
 	s.unmount(filepath.Join(s.dir, "maps"))
 	wantPhrases(t, got.stdout+got.stderr, "Size is 5, 3", "Origin = (-15.000000000000000,60.000000000000000)", "\n2050071300\n",

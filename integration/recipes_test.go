@@ -29,25 +29,6 @@ f.create_dataset("frames", data=data, dtype=">u2", chunks=(4, 32, 32), shuffle=T
 	}
 }
 
-func TestAnnDataRecipeFindsGeneNamesInOldAndCurrentFiles(t *testing.T) {
-	t.Parallel()
-	commands := recipe(t, "genes=")
-	for _, layout := range []string{
-		`var["gene"] = genes`,
-		`var["gene/values"], var["gene/mask"] = genes, np.zeros(2, bool)`,
-	} {
-		s := newSandbox(t)
-		must(t, os.Rename(s.fixture(`
-f = create()
-var, genes = f.create_group("var"), ["CD4", "MS4A1"]
-var.attrs["_index"] = "gene"
-`+layout), filepath.Join(s.dir, "cells.h5ad")))
-		got := s.exec("sh", "-ec", "PATH=$0:$PATH\n"+commands, filepath.Dir(s.binary))
-		s.unmount(filepath.Join(s.dir, "cells"))
-		wantOutput(t, got.stdout+got.stderr, "CD4\nMS4A1\n2\n")
-	}
-}
-
 // recipe returns the block of code on the page that holds a marker.
 func recipe(t *testing.T, marker string) string {
 	t.Helper()

@@ -77,11 +77,15 @@ damage_chunk(f.create_dataset("x", data=noise((8, 1 << 18)), chunks=(1, 1 << 18)
 layout = h5py.VirtualLayout((4,), "i4")
 layout[:] = h5py.VirtualSource("gone.h5", "x", (4,))
 f.create_virtual_dataset("virtual", layout)
+f["moved"] = h5py.ExternalLink("gone.h5", "x")
 `))
 	if got := v.ask("GET", "x"); got.broken == nil || len(got.body) > 6<<20 {
 		t.Errorf("%d bytes came, and then %v", len(got.body), got.broken)
 	}
 	v.want(v.ask("GET", "x", "Range", "bytes=6291456-"), http.StatusInternalServerError, "checksum")
+	v.want(v.ask("GET", "x", "Range", "bytes=0-9,6291456-6291460"), http.StatusInternalServerError, "checksum")
+	v.want(v.ask("PROPFIND", "", "Depth", "1"), http.StatusMultiStatus, "/moved<")
+	v.want(v.ask("GET", "moved"), http.StatusNotFound, "external link", "gone.h5")
 	v.want(v.ask("GET", "virtual"), http.StatusInternalServerError, "gone.h5", "--missing fill")
 	wantPhrases(t, v.stop(), "/x: ", "/virtual: ")
 }
@@ -106,7 +110,11 @@ func TestAServedFileThatChangesGetsAnotherETag(t *testing.T) {
 func TestPagesKeepNamesAsTextAndLongListingsComeInPages(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
-	v := s.serve(s.fixture(servedFile + `f.create_dataset("many", (10**9, 2), "u1", chunks=(1000, 2))`))
+	v := s.serve(s.fixture(servedFile + `f.create_dataset("many", (10**9, 2), "u1", chunks=(1000, 2))
+f["X/data"], f["X/indices"], f["X/indptr"] = [7], [1], [0, 1, 1]
+f["X"].attrs.update({"encoding-type": "csr_matrix", "shape": (2, 20000)})`))
+	v.want(v.ask("GET", ""), http.StatusOK, "(2,20000)", `href="X.mtx"`)
+	v.want(v.ask("GET", "X/"), http.StatusOK, "(2,20000)", `name="slice"`, "[:1,:20].csv", "<td>7</td>")
 	group, dataset := v.ask("GET", "entry"), v.ask("GET", "entry/data?info")
 	v.want(group, http.StatusOK, "(5,200,240)", "&lt;u4", "938 KiB", `href="data.frames/"`, `href="a%3Ab%3F%23%25%20%3Ci%3E.html?info"`, "&lt;i&gt;.html")
 	v.want(dataset, http.StatusOK, "counts", "&lt;script&gt;", `<img src="data%5B0%5D.png"`)

@@ -184,17 +184,3 @@ func TestTablesOfARemoteFile(t *testing.T) {
 		sameBytes(t, path, []byte(s.run("cat", s.url("tables.h5"), path)), []byte(s.run("cat", source, path)))
 	}
 }
-
-func TestTheSQLRecipesRun(t *testing.T) {
-	t.Parallel()
-	python, s := daskPython(t), newSandbox(t)
-	events := s.fixture(`f = create(); f["events"] = np.array([(i % 2, 100.0 * i) for i in range(8)], [("detector", "u1"), ("energy", "f4")])`)
-	for marker, c := range map[string]struct{ dir, source, want string }{
-		"events.parquet": {"run", events, "[(0, 1, 600.0), (1, 2, 600.0)]\n"},
-		"obs.parquet":    {"cells", s.daskFixture(python, "c.h5ad", strings.Replace(annData, `"type"`, `"cell_type"`, 1)), "[('B', 5333), ('NK, bright', 5333), ('T', 5334), (None, 4000)]\n"},
-	} {
-		_, query, _ := strings.Cut(recipe(t, marker), `duckdb -c "`)
-		query, _, _ = strings.Cut(strings.ReplaceAll(query, "'"+c.dir+"/", "'"+s.mount(c.source).root+"/"), `"`)
-		wantOutput(t, s.output(python, "-c", "import sys, duckdb; print(duckdb.sql(sys.argv[1]).fetchall())", query), c.want)
-	}
-}

@@ -34,8 +34,10 @@ func catCommand() *cobra.Command {
 	var flags readFlags
 	var list string
 	command := &cobra.Command{
-		Use:     "cat [flags] SOURCE PATH...",
-		Short:   "Write datasets or views to stdout, without mounting",
+		Use:   "cat [flags] SOURCE PATH...",
+		Short: "Write datasets or views to stdout, without mounting",
+		Long: "Write datasets or views to stdout, one after another, without mounting.\n" +
+			"SOURCE is an HDF5 file, a directory of them, or an http, https or s3 URL.\n" + seePaths,
 		Example: "  h5fuse cat file.h5 'images[17].npy' > frame.npy\n  seq -f 'images[%.0f]' 0 999 | shuf | h5fuse cat file.h5 --paths-from - | ./train",
 		Args: func(command *cobra.Command, args []string) error {
 			if flags.follow && (len(args) != 2 || command.Flags().Changed("paths-from")) {

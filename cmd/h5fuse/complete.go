@@ -76,7 +76,7 @@ func pathsLike(ctx context.Context, root tree.Dir, word string) (paths []string)
 
 func completeViews(_ *cobra.Command, _ []string, word string) (choices []string, _ cobra.ShellCompDirective) {
 	before := word[:strings.LastIndexByte(word, ',')+1]
-	for _, suffix := range builtin.Suffixes() {
+	for _, suffix := range append(builtin.Suffixes(), "all") {
 		if !slices.Contains(strings.Split(before, ","), suffix) {
 			choices = append(choices, before+suffix)
 		}

@@ -117,14 +117,12 @@ func (v *views) String() string { return strings.Join(*v, ",") }
 func (v *views) Type() string   { return "VIEWS" }
 
 func (v *views) Set(value string) error {
-	for suffix := range strings.SplitSeq(value, ",") {
-		suffix = strings.TrimPrefix(strings.TrimSpace(suffix), ".")
-		if !slices.Contains(builtin.Suffixes(), suffix) {
-			return fmt.Errorf("want any of %s", strings.Join(builtin.Suffixes(), ","))
+	for word := range strings.SplitSeq(value, ",") {
+		suffixes := builtin.SuffixesFor(strings.TrimSpace(word))
+		if suffixes == nil {
+			return fmt.Errorf("want any of %s, or all", strings.Join(builtin.Suffixes(), ","))
 		}
-		if !slices.Contains(*v, suffix) {
-			*v = append(*v, suffix)
-		}
+		*v = append(*v, suffixes...)
 	}
 	return nil
 }

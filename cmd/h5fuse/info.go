@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/describe"
 	"h5fuse/internal/dtype"
+	"h5fuse/internal/offer"
 	"h5fuse/internal/text"
 	"h5fuse/internal/tree"
 )
@@ -34,7 +36,7 @@ func infoCommand() *cobra.Command {
 	var asJSON bool
 	command := inspecting(&cobra.Command{
 		Use:   "info [flags] SOURCE [PATH]",
-		Short: "Describe a dataset or a group, without mounting",
+		Short: "Describe a dataset or a group, and suggest paths for it",
 	}, func(ctx context.Context, t target) error { return info(ctx, t, asJSON) })
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, the same as the .json view")
 	return command
@@ -85,7 +87,32 @@ func info(ctx context.Context, t target, asJSON bool) error {
 	for _, name := range slices.Sorted(maps.Keys(document.Attributes)) {
 		row("@"+name, shownValue(document.Attributes[name], document.AttributeErrors[name]))
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return suggestPaths(ctx, t)
+}
+
+// suggestPaths ends the description with paths that suit the object.
+func suggestPaths(ctx context.Context, t target) error {
+	dirPath, name := path.Split(t.path)
+	dir, err := tree.Find(ctx, t.root, dirPath)
+	if err != nil {
+		return err
+	}
+	t.leaveOut(func(error) bool { return true }) // what a table would leave out is no news about the object
+	var rows [][]string
+	for _, example := range offer.Named(ctx, dir.(tree.Dir), name, t.node).Examples(ctx) {
+		quoted := shellWord(strings.TrimPrefix(dirPath, "/") + example.Name)
+		rows = append(rows, []string{"  " + text.Escape(quoted), example.Gives})
+	}
+	if rows == nil {
+		return nil
+	}
+	if _, err := fmt.Fprint(t.out, "\nPaths to try, with h5fuse cat or in a mount:\n"); err != nil {
+		return err
+	}
+	return writeTable(t.out, rows)
 }
 
 func shownValue(value []byte, problem string) string {

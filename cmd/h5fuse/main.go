@@ -45,6 +45,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "h5fuse",
 		Short:         "Show the datasets of HDF5 files as flat files, decoded on every core",
+		Example:       "  h5fuse ls file.h5\n  mkdir h5 && h5fuse mount file.h5 h5\n  h5fuse cat file.h5 'frames[0].png' > frame.png",
 		Version:       fmt.Sprintf("%s (libhdf5 %s)", version, helper.LibraryVersion()),
 		SilenceErrors: true, SilenceUsage: true, DisableSuggestions: true,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -53,7 +54,7 @@ func rootCommand() *cobra.Command {
 		},
 	}
 	root.SetVersionTemplate("h5fuse {{.Version}}\n")
-	root.AddCommand(mountCommand(), unmountCommand(), statusCommand(), lsCommand(), infoCommand(), catCommand(), serveCommand(), checkCommand(), mapCommand())
+	root.AddCommand(mountCommand(), unmountCommand(), statusCommand(), lsCommand(), infoCommand(), catCommand(), serveCommand(), checkCommand(), mapCommand(), pathsTopic())
 	root.SetArgs(fromMountHelper(os.Args[1:]))
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
@@ -71,10 +72,10 @@ func run() int {
 	case errors.As(err, &status):
 		return int(status)
 	case errors.As(err, &failure{}):
-		complain(explain(err))
+		complain(explain(err) + sourceHint(command))
 		return exitFailure
 	}
-	complain(fmt.Sprintf("%v; see %s --help", err, command.CommandPath()))
+	complain(fmt.Sprintf("%v%s; see %s --help", err, sourceHint(command), command.CommandPath()))
 	return exitMisuse
 }
 

@@ -30,10 +30,11 @@ type mountFlags struct {
 func mountCommand() *cobra.Command {
 	var f mountFlags
 	command := &cobra.Command{
-		Use:     "mount [flags] SOURCE DIR",
-		Short:   "Mount a source on a directory",
-		Long:    "Mount a source on an empty directory, and return once the mount answers.",
-		Example: "  h5fuse mount file.h5 /mnt/h5",
+		Use:   "mount [flags] SOURCE DIR",
+		Short: "Mount a source on a directory",
+		Long: "Mount a source on an empty directory, and return once the mount answers.\n" +
+			"SOURCE is an HDF5 file, a directory of them, or an http, https or s3 URL.\n" + seePaths,
+		Example: "  mkdir h5 && h5fuse mount file.h5 h5\n  cp 'h5/frames[0].png' frame.png\n  h5fuse unmount h5",
 		Args:    cobra.ExactArgs(2),
 		RunE:    running(func(ctx context.Context, args []string) error { return f.mount(ctx, args[0], args[1]) }),
 	}
@@ -43,7 +44,7 @@ func mountCommand() *cobra.Command {
 	flags.BoolVar(&f.allowOther, "allow-other", false, "let other users read, as the source's permissions allow")
 	flags.BoolVar(&f.directIO, "direct-io", false, "bypass the page cache: faster for one pass in reads of 64 KiB or more")
 	flags.BoolVar(&f.follow, "follow", false, "show what a writer adds, within a second; reads bypass the page cache")
-	flags.Var(&f.show, "show", "also list these views, such as npy,json")
+	flags.Var(&f.show, "show", "also list these views, such as npy,json, or all")
 	flags.StringVar(&f.logFile, "log-file", "", "append the log to `FILE`")
 	f.uid.lookup, f.gid.lookup, f.options.flags = userID, groupID, flags
 	flags.Var(&f.uid, "uid", "show this user as the owner of every file")

@@ -24,6 +24,9 @@ var startProfile = func() (stop func()) { return func() {} }
 
 // open takes a mount point that may be empty.
 func (f *readFlags) open(ctx context.Context, name, mountPoint string, show []string, warn func(string, error)) (_ *opened.Source, closeSource func(), _ error) {
+	if err := checkNotMounted(name); err != nil {
+		return nil, nil, err
+	}
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), int(f.workers)) + spareProcs)
 	debug.SetGCPercent(gcPercent)
 	ballast := make([]byte, ballastBytes)

@@ -32,7 +32,7 @@ func serveCommand() *cobra.Command {
 		Use:   "serve [flags] SOURCE",
 		Short: "Serve a source over HTTP and WebDAV, without mounting",
 		Long: "Serve the paths of a mount to browsers, HTTP clients and WebDAV clients, until interrupted.\n" +
-			"The first line of output is the URL. Whoever has it can read the source.",
+			"The first line of output is the URL. Whoever has it can read the source.\n" + seePaths,
 		Example: "  h5fuse serve /data/runs\n  h5fuse serve --listen 8000 file.h5    # a fixed port, for ssh -L",
 		Args:    cobra.ExactArgs(1),
 		RunE:    running(func(ctx context.Context, args []string) error { return f.serve(ctx, args[0]) }),
@@ -41,7 +41,7 @@ func serveCommand() *cobra.Command {
 	f.register(flags)
 	flags.Var(&f.listen, "listen", "listen on HOST:PORT, or on a PORT of "+loopback+"; port 0 is any free one")
 	flags.BoolVar(&f.follow, "follow", false, "show what a writer adds, within a second")
-	flags.Var(&f.show, "show", "also list these views, such as npy,json")
+	flags.Var(&f.show, "show", "also list these views, such as npy,json, or all")
 	_ = command.RegisterFlagCompletionFunc("show", completeViews) // the flag is there
 	return command
 }

@@ -48,8 +48,9 @@ func encodeStatus(source *opened.Source, reads, bytesRead int64, latest *problem
 func statusCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:               "status [--json] DIR",
-		Short:             "Show a mount's counters and its latest errors",
+		Use:               "status [--json] PATH",
+		Short:             "Show a mount's counters, and why reads in it have failed",
+		Long:              "Show a mount's counters and its latest errors. PATH is the mount point, or any path below it.",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeMounts,
 		RunE:              running(func(_ context.Context, args []string) error { return showStatus(args[0], asJSON) }),
@@ -69,6 +70,9 @@ func readStatus(point mountpoint.Point) (state status, encoded []byte, err error
 }
 
 func showStatus(dir string, asJSON bool) error {
+	if mount, _ := mountpoint.Holding(dir); mount != nil {
+		dir = mount.Mountpoint
+	}
 	point, err := mountpoint.Resolve(dir)
 	if err != nil {
 		return err

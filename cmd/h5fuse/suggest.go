@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -16,13 +17,13 @@ import (
 	"h5fuse/internal/tree"
 )
 
-// suggestion offers the views for an unknown suffix, or else the nearest name, with the same slice and view.
+// suggestion offers the views for a wrong suffix, or else the nearest name, with the same slice and view.
 func suggestion(ctx context.Context, err error) string {
 	var missing *tree.MissingError
-	if !errors.As(err, &missing) || !fault.IsUnknownName(err) {
+	if !errors.As(err, &missing) {
 		return ""
 	}
-	if views := viewsInstead(ctx, missing); views != "" {
+	if views := viewsInstead(ctx, missing); views != "" || !fault.IsUnknownName(err) {
 		return views
 	}
 	entries := firstEntries(ctx, missing.In)
@@ -50,8 +51,16 @@ func viewsInstead(ctx context.Context, missing *tree.MissingError) string {
 	if stem == missing.Name || stem == "" || len(missing.Rest) > 0 {
 		return ""
 	}
-	views := offer.Object{In: missing.In, Name: stem}.Suffixes(ctx)
-	if _, err := missing.In.Lookup(ctx, stem); err != nil || views == nil {
+	node, err := missing.In.Lookup(ctx, stem)
+	if err != nil || node.IsView() || strings.HasSuffix(missing.Name, "]") {
+		return ""
+	}
+	object := offer.Named(ctx, missing.In, stem, node)
+	views := object.Suffixes(ctx)
+	if picture := object.Picture(ctx); picture != "" && !slices.Contains(views, ".png") {
+		views = append(views, strings.TrimPrefix(picture, stem))
+	}
+	if views == nil {
 		return ""
 	}
 	return fmt.Sprintf("; the views of %s are %s", pathexpr.Join(missing.In.Path(), stem), strings.Join(views, " "))

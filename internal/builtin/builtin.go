@@ -3,8 +3,6 @@
 package builtin
 
 import (
-	"slices"
-
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/coordinate"
@@ -56,7 +54,7 @@ func NewNamespace(files *hdf5.Resolver, engine *mapper.Engine, options Options) 
 		Report:    options.Report,
 		Explain:   options.Explain,
 	}
-	suffixes := Suffixes()
+	known := formatsOf(Views())
 	joiner := join.New(join.Options{
 		Arrays:       arrays,
 		Conventions:  conventions,
@@ -64,12 +62,12 @@ func NewNamespace(files *hdf5.Resolver, engine *mapper.Engine, options Options) 
 		Budget:       files.Budget,
 		Reserve:      engine.Reserve,
 		RecheckAfter: recheckJoinsAfter,
-		IsView:       func(suffix string) bool { return slices.Contains(suffixes, suffix) },
+		IsView:       func(suffix string) bool { return view.Named(known, suffix) != nil },
 		Report:       options.Report,
 	})
 	selector := coordinate.NewSelector(unpacker, files.Budget)
 	return Namespace{
 		Catalog: catalog.New(files, engine, arrays, catalog.Options{Report: options.Report, Axes: conventions.Axes}),
-		Tree:    tree.New(tree.Options{Env: env, Views: views(env, joiner), Show: options.Show, Joiner: joiner, Selector: selector}),
+		Tree:    tree.New(tree.Options{Env: env, Views: formatsOf(table(env, joiner)), Show: options.Show, Joiner: joiner, Selector: selector}),
 	}
 }

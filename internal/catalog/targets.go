@@ -106,13 +106,14 @@ func relativePath(up int, down []string) string {
 	return strings.Join(steps, "/")
 }
 
-const danglingPrefix = "unresolved:"
+// UnresolvedPrefix starts the target of an external link that cannot be followed.
+const UnresolvedPrefix = "unresolved:"
 
 // danglingTarget tells a person what a link names, as one name that leads nowhere.
 func danglingTarget(link hdf5.Link) string {
-	target := danglingPrefix + url.PathEscape(link.File) + ":" + url.PathEscape(link.Path)
+	target := UnresolvedPrefix + url.PathEscape(link.File) + ":" + url.PathEscape(link.Path)
 	return target[:min(len(target), MaxName)]
 }
 
 // IsUnresolved is true of the name that a link leads to when its file or its object is missing.
-func IsUnresolved(name string) bool { return strings.HasPrefix(name, danglingPrefix) }
+func IsUnresolved(name string) bool { return strings.HasPrefix(name, UnresolvedPrefix) }

@@ -44,7 +44,7 @@ func (s slice) blocks(perBlock int64, addEntries func(ctx context.Context, first
 		Count:        (s.elements() + perBlock - 1) / perBlock,
 		Start:        func(block int64) int64 { return min(block*perBlock, s.elements()) * size },
 		WorkingBytes: scanBytes,
-		Dear:         true,
+		IsExpensive:  true,
 		Render: func(ctx context.Context, block int64, dst []byte) error {
 			clear(dst)
 			return addEntries(ctx, block*perBlock, dst)

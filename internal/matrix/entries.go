@@ -76,7 +76,7 @@ func (l listed) Open(_ context.Context, engine *mapper.Engine, inputs []*array.A
 		Count:        int64(len(l.firstMajors)),
 		Start:        func(block int64) int64 { return min(block*entriesPerBlock, l.count) * size },
 		WorkingBytes: scanBytes,
-		Dear:         true,
+		IsExpensive:  true,
 		Render:       func(ctx context.Context, block int64, dst []byte) error { return l.render(ctx, p, block, dst) },
 	}
 	return engine.Derive(blocks, 8*blocks.Count).Select([]int64{l.count}, ranges, size), nil

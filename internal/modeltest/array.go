@@ -78,7 +78,7 @@ func (a array) shape() []int {
 	return shape
 }
 
-// concatenate joins arrays along their first axis. Scalars become one axis, and an array without rows is no misfit.
+// concatenate joins arrays along their first axis. Scalars become one axis, and an array without rows fits any other.
 func concatenate(members []array) (array, error) {
 	hasNoRows := func(member array) bool { return len(member.axes) > 0 && member.axes[0].length == 0 }
 	first := members[0]

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -60,6 +61,30 @@ func All() (dirs []string) {
 		dirs = append(dirs, mount.Mountpoint)
 	}
 	return dirs
+}
+
+// Holding returns the h5fuse mount that a path lies in, or nil, and the rest of that path. The rest need not exist,
+// and is not looked up.
+func Holding(path string) (mount *mountinfo.Info, inside string) {
+	mounts, _ := mountinfo.GetMounts(mountinfo.FSTypeFilter("fuse." + Subtype))
+	names := strings.SplitAfter(path, "/")
+	for count := 1; count <= len(names) && len(mounts) > 0; count++ {
+		reached, err := Resolve(strings.Join(names[:count], ""))
+		rest := strings.Join(names[count:], "")
+		if err != nil {
+			return nil, ""
+		}
+		if rest != "" && !filepath.IsLocal(rest) {
+			continue // it leads out again
+		}
+		for _, mount := range slices.Backward(mounts) {
+			if source.Within(mount.Mountpoint, string(reached)) {
+				below := strings.TrimPrefix(string(reached), mount.Mountpoint)
+				return mount, strings.Trim(below+"/"+rest, "/")
+			}
+		}
+	}
+	return nil, ""
 }
 
 // CheckOurs fails unless h5fuse is mounted on the directory.

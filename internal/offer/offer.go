@@ -10,6 +10,8 @@ import (
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/builtin"
+	"h5fuse/internal/catalog"
+	"h5fuse/internal/dtype"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/tree"
 )
@@ -21,14 +23,21 @@ const leastSide = 16
 type Object struct {
 	In   tree.Dir
 	Name string
-	// Array is nil for a group.
-	Array *array.Array
+	// Array is nil for a group, unless that stores a sparse matrix.
+	Array    *array.Array
+	IsMatrix bool
 }
 
 // Named describes the node that a name leads to.
-func Named(in tree.Dir, name string, node tree.Node) Object {
-	a, _ := tree.Object(node).(*array.Array)
-	return Object{in, name, a}
+func Named(ctx context.Context, in tree.Dir, name string, node tree.Node) Object {
+	o := Object{In: in, Name: name}
+	if group, isGroup := tree.Object(node).(catalog.Group); isGroup && group.Kind() == catalog.InFile {
+		if whole, err := in.Lookup(ctx, name+"[:]"); err == nil { // of all groups, only a matrix has slices
+			node, o.IsMatrix = whole, true
+		}
+	}
+	o.Array, _ = tree.Object(node).(*array.Array)
+	return o
 }
 
 // first returns the object's name with the first of some endings that makes sense, or else nothing.
@@ -56,7 +65,7 @@ func (o Object) Suffixes(ctx context.Context) (suffixes []string) {
 
 // Picture names a preview of the object, or of its first frame. It is empty if there is none worth seeing.
 func (o Object) Picture(ctx context.Context) string {
-	if o.Array == nil {
+	if o.Array == nil || o.IsMatrix {
 		return ""
 	}
 	shape := o.Array.Shape()
@@ -64,14 +73,20 @@ func (o Object) Picture(ctx context.Context) string {
 		if longSides(shape[dropped:]) < 2 {
 			return ""
 		}
-		if isStack := len(shape)-dropped == 3 && shape[dropped] < leastSide; isStack && o.Array.ElementType().Size > 1 {
-			continue // a few frames are more likely than the planes of one picture
+		if len(shape)-dropped == 3 && shape[dropped] < leastSide && !o.isPlanarPhotograph(ctx, shape[dropped]) {
+			continue
 		}
 		if name := o.first(ctx, o.withMeaning(ctx, firstIndex(dropped)+".png")...); name != "" {
 			return name
 		}
 	}
 	return ""
+}
+
+// isPlanarPhotograph judges whether a short first axis has colours, and not a few frames.
+func (o Object) isPlanarPhotograph(ctx context.Context, planes int64) bool {
+	t := o.Array.ElementType()
+	return planes == 3 && (t.Size == 1 || t.Class == dtype.Float) && !o.hasDimensions(ctx)
 }
 
 func longSides(shape []int64) (count int) {
@@ -93,11 +108,15 @@ func firstIndex(axes int) string {
 
 // withMeaning prefers physical values for a variable that has named dimensions, as netCDF's do.
 func (o Object) withMeaning(ctx context.Context, ending string) []string {
-	axes, _ := o.Array.Axes(ctx) // without them, the stored values will do
-	if slices.ContainsFunc(axes, func(axis array.Axis) bool { return axis.Dimension != "" }) {
+	if o.hasDimensions(ctx) && !o.Array.IsMapped() && !o.IsMatrix {
 		return []string{".cf" + ending, ending}
 	}
 	return []string{ending}
+}
+
+func (o Object) hasDimensions(ctx context.Context) bool {
+	axes, _ := o.Array.Axes(ctx) // without them, the stored values will do
+	return slices.ContainsFunc(axes, func(axis array.Axis) bool { return axis.Dimension != "" })
 }
 
 // FirstRows names a CSV of no more than so many rows from the start of the object. It is empty if the object is no table.

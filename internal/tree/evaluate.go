@@ -30,20 +30,20 @@ func (d *groupDir) evaluate(ctx context.Context, name string) (Node, error) {
 	return nil, absence
 }
 
-// mayMean spares a directory the lookups, each perhaps a request to a server, that could not lead anywhere.
+// mayMean spares a server the requests for readings that could not lead anywhere. Locally they are worth a reason.
 func (d *groupDir) mayMean(reading pathexpr.Reading) bool {
-	if d.group.Kind() != catalog.Directory || len(reading.Steps) == 0 {
+	if d.group.Kind() != catalog.Directory || len(reading.Steps) == 0 || !d.Origin().Remote && reading.Stem != "" {
 		return true
 	}
 	suffix, isView := reading.Steps[len(reading.Steps)-1].(pathexpr.Suffix)
-	return isView && d.tree.bySuffix[string(suffix)].TakesGroups && reading.Stem != ""
+	return isView && d.tree.formatOf(string(suffix)).TakesGroups && reading.Stem != ""
 }
 
 // start returns what a reading's stem stands for, and the number of steps that have gone into that.
 func (d *groupDir) start(ctx context.Context, reading pathexpr.Reading) (object catalog.Node, applied int, err error) {
 	if len(reading.Steps) > 0 {
 		suffix, _ := reading.Steps[0].(pathexpr.Suffix)
-		if format := d.tree.bySuffix[string(suffix)]; format != nil && format.NewOfName != nil {
+		if format := d.tree.formatOf(string(suffix)); format != nil && format.NewOfName != nil {
 			object, err = format.NewOfName(ctx, d.group, reading.Stem)
 			return object, 1, err
 		}
@@ -77,7 +77,7 @@ func (d *groupDir) apply(ctx context.Context, reading pathexpr.Reading, stem cat
 		case pathexpr.Brackets:
 			v, err = d.tree.pick(ctx, v, step)
 		case pathexpr.Suffix:
-			format := d.tree.bySuffix[string(step)]
+			format := d.tree.formatOf(string(step))
 			if format.NewArray != nil {
 				v, err = derive(ctx, v, format)
 				break

@@ -45,7 +45,7 @@ func (v value) resolved(ctx context.Context) (value, error) {
 		return value{}, unreadable.Problem
 	}
 	if group, ok := v.object.(catalog.Group); ok && group.Kind() == catalog.Directory {
-		return value{}, fault.ErrAbsent
+		return value{}, fault.Absent("a folder has no slices or views; name an HDF5 file in it, or a pattern such as *.h5")
 	}
 	return v, nil
 }

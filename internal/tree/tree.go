@@ -26,18 +26,14 @@ type Options struct {
 // Tree is what the nodes of one namespace share.
 type Tree struct {
 	Options
-	bySuffix map[string]*view.Format
-	shown    []*view.Format
+	shown []*view.Format
 }
 
 // New leaves out of listings any suffix that no view has.
 func New(options Options) *Tree {
-	t := &Tree{Options: options, bySuffix: map[string]*view.Format{}}
-	for _, format := range options.Views {
-		t.bySuffix[format.Suffix] = format
-	}
+	t := &Tree{Options: options}
 	for _, suffix := range options.Show {
-		if format := t.bySuffix[suffix]; format != nil && !slices.Contains(t.shown, format) {
+		if format := t.formatOf(suffix); format != nil && !slices.Contains(t.shown, format) {
 			t.shown = append(t.shown, format)
 		}
 	}
@@ -49,4 +45,5 @@ func (t *Tree) Root(group catalog.Group) Dir {
 	return &groupDir{place: place{id: group.Key()}, tree: t, group: group}
 }
 
-func (t *Tree) isView(suffix string) bool { return t.bySuffix[suffix] != nil }
+func (t *Tree) formatOf(suffix string) *view.Format { return view.Named(t.Views, suffix) }
+func (t *Tree) isView(suffix string) bool           { return t.formatOf(suffix) != nil }

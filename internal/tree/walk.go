@@ -2,10 +2,17 @@ package tree
 
 import (
 	"context"
+	"errors"
+	"net/url"
+	"strings"
 
+	"h5fuse/internal/catalog"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/pathexpr"
 )
+
+// ErrUnresolved is an absence behind an external link, whose file may only be missing or out of bounds.
+var ErrUnresolved = errors.New("h5fuse cannot follow the external link")
 
 // MissingError says where a path ended.
 type MissingError struct {
@@ -24,6 +31,12 @@ func Find(ctx context.Context, root Dir, path string) (Node, error) {
 		Lookup: func(in Node, name string, rest []string) (Node, error) {
 			dir := in.(Dir)
 			node, err := dir.Lookup(ctx, name)
+			if target, isExternal := strings.CutPrefix(name, catalog.UnresolvedPrefix); isExternal && fault.IsAbsent(err) {
+				if plain, err := url.PathUnescape(target); err == nil { // a long one may be cut within an escape
+					target = plain
+				}
+				return nil, fault.Absent("%w to %s", ErrUnresolved, target)
+			}
 			if fault.IsAbsent(err) {
 				return nil, &MissingError{dir, name, rest, err}
 			}

@@ -1,10 +1,11 @@
 // Package view says what a view is. Each package below it turns a dataset's raw bytes into files of
-// other formats, by headers and index mappings. None holds a copy of the data.
+// other formats. Most only add a header or map offsets. Those that render, such as text, keep their blocks in the cache and the spill.
 package view
 
 import (
 	"context"
 	"io"
+	"strings"
 
 	"h5fuse/internal/array"
 	"h5fuse/internal/catalog"
@@ -19,7 +20,9 @@ import (
 // view makes no sense for a subject, and leaves all other work for when the view is used.
 type Format struct {
 	Suffix string
-	Text   bool
+	// LongSuffix, unless empty, is another spelling that people type.
+	LongSuffix string
+	Text       bool
 	// TakesGroups is true if a group may have this view too.
 	TakesGroups bool
 	// IsTable is true if the view can show some rows of a group.
@@ -45,6 +48,17 @@ type Format struct {
 	// Rescue, unless nil, is told of each lookup that fails anywhere, in case a reader of this view relies
 	// on its path. It returns a directory to stand in, or else the error to give.
 	Rescue func(path string, failure error) (Dir, error)
+}
+
+// Named returns the format that a suffix stands for, in upper or lower case, or nil.
+func Named(formats []*Format, suffix string) *Format {
+	suffix = strings.ToLower(suffix)
+	for _, format := range formats {
+		if suffix == format.Suffix || suffix == format.LongSuffix && suffix != "" {
+			return format
+		}
+	}
+	return nil
 }
 
 // Subject is what a view shows.

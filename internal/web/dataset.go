@@ -26,15 +26,11 @@ func (q *request) showDataset(ctx context.Context, file tree.File) error {
 	if err != nil {
 		return err
 	}
-	object := offer.Named(dir.(tree.Dir), name, file) // only a directory is found before a slash
+	object := offer.Named(ctx, dir.(tree.Dir), name, file) // only a directory is found before a slash
 	p := q.newPage()
-	p.CanSlice = len(object.Array.Shape()) > 0
 	p.Views = append([]link{{"raw bytes", hrefOf(name)}}, viewsOf(ctx, object)...)
-	p.Facts = []pair{
-		{"Shape", describe.ShapeText(object.Array.Shape())},
-		{"Type", describe.ElementText(object.Array.ElementType())},
-		{"Size", sizeText(ctx, file)},
-	}
+	p.addArray(object.Array)
+	p.Facts = append(p.Facts, pair{"Size", sizeText(ctx, file)})
 	if err := p.addStorage(ctx, object.Array); err != nil {
 		q.addProblem(p, "Its storage cannot be described", err)
 	}
@@ -47,6 +43,11 @@ func (q *request) showDataset(ctx context.Context, file tree.File) error {
 		q.addRows(ctx, p, object)
 	}
 	return q.show(p)
+}
+
+func (p *page) addArray(a *array.Array) {
+	p.CanSlice = len(a.Shape()) > 0
+	p.Facts = []pair{{"Shape", describe.ShapeText(a.Shape())}, {"Type", describe.ElementText(a.ElementType())}}
 }
 
 func (p *page) addStorage(ctx context.Context, a *array.Array) error {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -16,11 +17,16 @@ import (
 	"h5fuse/internal/tree"
 )
 
-const (
-	// The WebDAV library wants all the names of a listing at once. So only one listing at a time may exceed
-	// shortListing, and none maxListing.
-	shortListing, maxListing = 1 << 10, 1 << 20
-)
+// The WebDAV library wants all the names of a listing at once. So only a few listings at a time may exceed
+// shortListing, only one mediumListing, and none maxListing.
+const shortListing, mediumListing, maxListing, mediumListings = 1 << 10, 1 << 15, 1 << 20, 8
+
+// listingTurns has a semaphore for each length that only so many listings may exceed at once.
+type listingTurns map[int]chan struct{}
+
+func newListingTurns() listingTurns {
+	return listingTurns{shortListing: make(chan struct{}, mediumListings), mediumListing: make(chan struct{}, 1)}
+}
 
 var (
 	errDeepListing = refusal{http.StatusForbidden, "a listing needs the header Depth, with 0 or 1"}
@@ -33,12 +39,11 @@ func (q *request) propfind(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dir, isDir := target.node.(tree.Dir)
 	switch depth := q.Header.Get("Depth"); {
-	case !isDir || depth == "0":
+	case !target.IsDir() || depth == "0":
 	case depth == "1":
 		defer files.endListing()
-		if err := files.list(ctx, dir); err != nil {
+		if err := files.list(ctx, target.node.(tree.Dir)); err != nil {
 			return err
 		}
 	default:
@@ -54,8 +59,7 @@ func (q *request) propfind(ctx context.Context) error {
 	}
 	handler.ServeHTTP(q.reply, q.Request)
 	if failure != nil && q.reply.status == http.StatusBadRequest {
-		_, _ = fmt.Fprintln(q.reply, ": the body is no PROPFIND request") // a client that has left needs no reason
-		return nil
+		return refusal{http.StatusBadRequest, "this is no valid PROPFIND request: " + failure.Error()}
 	}
 	return fault.Required(failure)
 }
@@ -65,12 +69,12 @@ type davFiles struct {
 	readOnly
 	request *request
 	names   []listedName
-	isLong  bool
+	turns   []chan struct{} // that the listing holds
 	// latest spares the lookups of a name that the library asks about three times.
 	latest *davInfo
 }
 
-// list leaves out the links that lead nowhere or back up, since WebDAV has no links and clients walk all that they see.
+// list leaves out the soft links that lead nowhere or back up, since WebDAV has no links and clients walk all that they see.
 func (f *davFiles) list(ctx context.Context, dir tree.Dir) error {
 	listing, err := dir.List(ctx)
 	if err != nil {
@@ -86,7 +90,7 @@ func (f *davFiles) list(ctx context.Context, dir tree.Dir) error {
 		}
 		if _, isLink := entry.Node.(tree.Link); isLink {
 			target, err := f.request.find(ctx, path.Join(f.request.path, entry.Name))
-			if fault.IsAbsent(err) || err == nil && slices.Contains(above, target.ID()) {
+			if fault.IsAbsent(err) && !errors.Is(err, tree.ErrUnresolved) || err == nil && slices.Contains(above, target.ID()) {
 				continue
 			}
 		}
@@ -116,12 +120,13 @@ func (f *davFiles) makeRoom(ctx context.Context) error {
 	if len(f.names) == maxListing {
 		return errLongListing
 	}
-	if len(f.names) != shortListing {
+	turn := f.request.server.listingTurns[len(f.names)]
+	if turn == nil {
 		return nil
 	}
 	select {
-	case f.request.server.longListing <- struct{}{}:
-		f.isLong = true
+	case turn <- struct{}{}:
+		f.turns = append(f.turns, turn)
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -129,8 +134,8 @@ func (f *davFiles) makeRoom(ctx context.Context) error {
 }
 
 func (f *davFiles) endListing() {
-	if f.isLong {
-		<-f.request.server.longListing
+	for _, turn := range f.turns {
+		<-turn
 	}
 }
 
@@ -139,6 +144,9 @@ func (f *davFiles) infoOf(ctx context.Context, name string) (*davInfo, error) {
 		return f.latest, nil
 	}
 	node, err := f.request.find(ctx, name)
+	if errors.Is(err, tree.ErrUnresolved) { // listed as a file that fails, so that no copy can lack its data unnoticed
+		return &davInfo{name, f.request.server.options.Root, tree.Stat{Size: 1}}, nil
+	}
 	if err != nil {
 		return nil, err
 	}

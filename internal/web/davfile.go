@@ -62,12 +62,12 @@ func (i *davInfo) ModTime() time.Time { return i.node.Origin().Modified }
 func (i *davInfo) IsDir() bool        { return i.stat.Mode.IsDir() }
 func (i *davInfo) Sys() any           { return nil }
 
-// ContentType implements webdav.ContentTyper, which is asked only of files.
+// ContentType implements webdav.ContentTyper.
 func (i *davInfo) ContentType(context.Context) (string, error) {
-	return contentType(i.node.(tree.File)), nil
+	return contentType(i.node), nil
 }
 
-// ETag implements webdav.ETager, which is asked only of files.
+// ETag implements webdav.ETager.
 func (i *davInfo) ETag(ctx context.Context) (string, error) {
-	return etagOf(ctx, i.node.(tree.File)), nil
+	return etagOf(ctx, i.node), nil
 }

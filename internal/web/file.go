@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -23,22 +24,26 @@ var viewTypes = map[string]string{
 	".png":  "image/png",
 	".jpg":  "image/jpeg",
 	".tif":  "image/tiff",
+	".tiff": "image/tiff",
 	".json": "application/json",
 	".csv":  "text/csv; charset=utf-8",
 }
 
-func contentType(file tree.File) string {
-	if known, ok := viewTypes[path.Ext(file.Path())]; ok && file.IsView() {
+func contentType(node tree.Node) string {
+	if known, ok := viewTypes[strings.ToLower(path.Ext(node.Path()))]; ok && node.IsView() {
 		return known
 	}
-	if file.IsText() {
+	if file, isFile := node.(tree.File); isFile && file.IsText() {
 		return "text/plain; charset=utf-8"
 	}
 	return "application/octet-stream"
 }
 
-func etagOf(ctx context.Context, file tree.File) string {
-	version := file.ID().And(live.Version(ctx, file))
+func etagOf(ctx context.Context, node tree.Node) string {
+	version := node.ID()
+	if file, isFile := node.(tree.File); isFile {
+		version = version.And(live.Version(ctx, file))
+	}
 	return fmt.Sprintf(`"%016x%016x"`, version[0], version[1])
 }
 

@@ -52,7 +52,10 @@ func (q *request) showGroup(ctx context.Context, dir tree.Dir) error {
 	}
 	q.addAttributes(ctx, p, group)
 	if p.Listing.Next == 0 { // to know whether a vast group is a table, all its members must be opened
-		itself := offer.Named(dir, "", dir)
+		itself := offer.Named(ctx, dir, "", dir)
+		if itself.IsMatrix {
+			p.addArray(itself.Array)
+		}
 		p.Views = viewsOf(ctx, itself)
 		q.addRows(ctx, p, itself)
 	}
@@ -112,18 +115,22 @@ func (q *request) memberOf(ctx context.Context, dir tree.Dir, entry tree.Entry) 
 	m.Href = hrefTo(entry.Name, node)
 	if node.Type().IsDir() {
 		m.Text += "/"
-		return m
 	}
 	switch object := tree.Object(node).(type) {
+	case *catalog.File: // which is not opened for a listing
+		return m
 	case *catalog.Unreadable:
 		m.Note = "unreadable: " + q.server.options.Explain(object.Problem)
 		return m
-	case *array.Array:
-		m.Shape = describe.ShapeText(object.Shape())
-		m.Type = describe.ElementText(object.ElementType())
-		m.Views = viewsOf(ctx, offer.Named(dir, entry.Name, node))
 	}
-	m.Size = sizeText(ctx, node)
+	if object := offer.Named(ctx, dir, entry.Name, node); object.Array != nil {
+		m.Shape = describe.ShapeText(object.Array.Shape())
+		m.Type = describe.ElementText(object.Array.ElementType())
+		m.Views = viewsOf(ctx, object)
+	}
+	if !node.Type().IsDir() {
+		m.Size = sizeText(ctx, node)
+	}
 	return m
 }
 

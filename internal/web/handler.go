@@ -1,9 +1,11 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"path"
@@ -58,7 +60,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var err error
 	switch {
 	case isKnown:
-		r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
 		err = s.options.Do(func(context.Context) error { return q.answer(r.Context()) })
 	case given.isWellFormed():
 		err = errOldSecret
@@ -68,7 +69,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		q.fail(err)
 	}
-	q.reply.start()
+	_ = q.reply.flush() // only a client that has left can fail it
 }
 
 func (q *request) answer(ctx context.Context) error {
@@ -76,10 +77,14 @@ func (q *request) answer(ctx context.Context) error {
 	case http.MethodGet, http.MethodHead:
 		err := q.get(ctx)
 		if errors.Is(err, source.ErrStale) && !q.reply.isStarted {
+			q.reply.restart()
 			return q.get(ctx) // as the kernel does, since the path may lead to the new version by now
 		}
 		return err
 	case "PROPFIND":
+		if err := q.readBody(); err != nil {
+			return err
+		}
 		return q.propfind(ctx)
 	case http.MethodOptions:
 		q.reply.Header().Set("Allow", methods)
@@ -88,6 +93,17 @@ func (q *request) answer(ctx context.Context) error {
 	}
 	q.reply.Header().Set("Allow", methods)
 	return errReadOnly
+}
+
+// readBody comes before any work. Until the body is read, its time limit runs, and a client that leaves goes unnoticed.
+func (q *request) readBody() error {
+	body, err := io.ReadAll(http.MaxBytesReader(q.reply.client, q.Body, maxRequestBytes))
+	if err != nil {
+		return refusal{http.StatusBadRequest, "the body of the request is too long, or did not arrive in time"}
+	}
+	q.Request = q.WithContext(q.Context()) // a copy, since the server still needs the body that it made
+	q.Body = io.NopCloser(bytes.NewReader(body))
+	return nil
 }
 
 func (q *request) get(ctx context.Context) error {
@@ -143,9 +159,7 @@ func (q *request) fail(err error) {
 	if hasLeft || q.reply.isStarted {
 		panic(http.ErrAbortHandler)
 	}
-	for _, ofFile := range []string{"Etag", "Last-Modified", "Content-Range", "Accept-Ranges"} {
-		q.reply.Header().Del(ofFile)
-	}
+	q.reply.restart()
 	reason := q.server.options.Explain(err)
 	if !errors.As(err, &refusal{}) {
 		reason = fmt.Sprintf("%s: %s", q.path, reason)

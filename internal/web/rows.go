@@ -30,6 +30,9 @@ func (q *request) addRows(ctx context.Context, p *page, object offer.Object) {
 		q.addProblem(p, "The first rows cannot be read", err)
 		return
 	}
+	if len(start) == shownTableBytes {
+		p.Problems = append(p.Problems, "The first rows are too long to show in full. "+name+" has them.")
+	}
 	if records := firstRecords(start); len(records) > 0 {
 		p.Rows = &rows{link{name, hrefOf(name)}, records[0], records[1:]}
 	}

@@ -47,23 +47,22 @@ type Options struct {
 
 // Server answers those who know its secret.
 type Server struct {
-	options     Options
-	secret      secret
-	connections atomic.Int64
-	buffers     copyBuffers
-	locks       webdav.LockSystem
-	// longListing is held by the one WebDAV listing that may keep many names in memory.
-	longListing chan struct{}
+	options      Options
+	secret       secret
+	connections  atomic.Int64
+	buffers      copyBuffers
+	locks        webdav.LockSystem
+	listingTurns listingTurns
 }
 
 // NewServer makes a new secret.
 func NewServer(options Options) *Server {
 	return &Server{
-		options:     options,
-		secret:      newSecret(),
-		buffers:     newCopyBuffers(),
-		locks:       webdav.NewMemLS(),
-		longListing: make(chan struct{}, 1),
+		options:      options,
+		secret:       newSecret(),
+		buffers:      newCopyBuffers(),
+		locks:        webdav.NewMemLS(),
+		listingTurns: newListingTurns(),
 	}
 }
 
@@ -92,10 +91,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 func (s *Server) countConnection(_ net.Conn, state http.ConnState) {
-	if state == http.StateNew {
+	switch state {
+	case http.StateNew:
 		s.connections.Add(1)
-	} else if state == http.StateClosed {
+	case http.StateClosed:
 		s.connections.Add(-1)
+	default:
 	}
 }
 

@@ -18,11 +18,11 @@ type grid struct {
 
 func newGrid(shape, maxShape, chunk []int64, visit func([]int64)) (*grid, error) {
 	rank := len(shape)
-	misfit := func() error {
+	mismatch := func() error {
 		return fmt.Errorf("no dataset has shape %v, maximum shape %v and chunks %v", shape, maxShape, chunk)
 	}
 	if rank == 0 || len(maxShape) != rank || len(chunk) != rank {
-		return nil, misfit()
+		return nil, mismatch()
 	}
 	g := &grid{
 		chunk: chunk, count: make([]uint64, rank), maxCount: make([]uint64, rank),
@@ -30,7 +30,7 @@ func newGrid(shape, maxShape, chunk []int64, visit func([]int64)) (*grid, error)
 	}
 	for axis, size := range chunk {
 		if size <= 0 || shape[axis] < 0 || maxShape[axis] != unlimited && maxShape[axis] < shape[axis] {
-			return nil, misfit()
+			return nil, mismatch()
 		}
 		g.count[axis] = divideUp(uint64(shape[axis]), uint64(size))
 		if maxShape[axis] == unlimited {

@@ -37,7 +37,7 @@ type fatalError struct {
 }
 
 // verdictKey names requests that are known to kill helpers. A crash condemns the one request, so
-// that the failure stays local. A spin is too dear to meet twice, and condemns the whole job.
+// that the failure stays local. An endless loop takes too long to meet twice, so it fails the whole job.
 type verdictKey struct {
 	job
 	whole bool

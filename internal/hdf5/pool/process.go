@@ -18,32 +18,34 @@ import (
 	"h5fuse/internal/hdf5/wire"
 )
 
-// helper is the pool's end of one helper.
+// helper is the pool's handle on one helper process.
 type helper struct {
 	process
-	conn       *wire.Conn[wire.Request, wire.Reply]
-	progress   *wire.Progress
+	conn     *wire.Conn[wire.Request, wire.Reply]
+	progress *wire.Progress
+	// waitsForUs is true while the daemon reads a remote file on the helper's behalf.
 	waitsForUs atomic.Bool
 	lastFile   uint64
-	keptFor    job // unless zero, it has outgrown its welcome for any other
-	calls      int
+	// keptFor, unless zero, is the only job that the helper may still do. It has grown too large to keep for others.
+	keptFor job
+	calls   int
 }
 
 func (h *helper) suits(j job) bool { return h.keptFor == job{} || h.keptFor == j }
 
-// process is what the system does for a helper.
+// process is the operating system's side of a helper. Tests replace it.
 type process interface {
 	passDescriptor(*os.File) error
 	usage() usage
 	kill()
-	// stop kills the process, frees all of it, and reports whether it had died of a fault of its own.
+	// stop kills the process, closes its descriptors, and reports whether it had already crashed.
 	stop() (crashed bool)
 }
 
-// faultSignals are those that a process brings on itself. Any other says nothing of the file.
+// faultSignals mean that libhdf5 has crashed, perhaps on a damaged file. Any other signal came from outside.
 var faultSignals = []syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGILL, syscall.SIGFPE, syscall.SIGABRT, syscall.SIGTRAP, syscall.SIGSYS}
 
-// child is this program, run again.
+// child is a helper process: this same program, started again.
 type child struct {
 	command         *exec.Cmd
 	socket, passing *os.File
@@ -98,7 +100,7 @@ func socketPair() (ours, theirs *os.File, err error) {
 	return os.NewFile(uintptr(pair[0]), "helper"), os.NewFile(uintptr(pair[1]), "daemon"), nil
 }
 
-// passDescriptor ignores a helper's death, which the next message meets.
+// passDescriptor ignores EPIPE. If the helper has died, the request that follows reports that.
 func (c *child) passDescriptor(file *os.File) error {
 	if err := unix.Sendmsg(int(c.passing.Fd()), []byte{0}, unix.UnixRights(int(file.Fd())), nil, unix.MSG_NOSIGNAL); !errors.Is(err, unix.EPIPE) {
 		return err
@@ -126,13 +128,13 @@ func (c *child) closeFiles() {
 	_ = unix.Munmap(c.shared)
 }
 
-// usage is a process at one moment.
+// usage is the processor time and the memory of a process at one moment.
 type usage struct {
 	processor     time.Duration
 	residentBytes int64
 }
 
-// unknownTime is the processor time of a process that is gone, or that we lack a descriptor to look at.
+// unknownTime is the processor time of a process that has ended, or whose entry in /proc cannot be opened.
 const unknownTime = -1
 
 func usageOf(pid int) usage {

@@ -29,12 +29,18 @@ func (f folder) digits() int {
 func (f folder) Lookup(ctx context.Context, name string) (view.Entry, error) {
 	number, _, _ := strings.Cut(name, ".")
 	index, err := strconv.ParseUint(number, 10, 63)
-	if err != nil || len(number) < leastDigits || len(number) > f.digits() || int64(index) >= f.array.Length() {
+	if err != nil {
 		return view.Entry{}, fault.ErrAbsent
+	}
+	if int64(index) >= f.array.Length() {
+		return view.Entry{}, fault.Absent("there are %d frames, numbered from 0", f.array.Length())
+	}
+	if len(number) < leastDigits || len(number) > f.digits() {
+		return view.Entry{}, fault.Absent("a frame's number has %d digits, as in %0*d", f.digits(), f.digits(), index)
 	}
 	entry, err := f.entry(ctx, int64(index), len(number))
 	if err == nil && entry.Name != name {
-		return view.Entry{}, fault.ErrAbsent
+		return view.Entry{}, fault.Absent("that frame is named %s", entry.Name)
 	}
 	return entry, err
 }

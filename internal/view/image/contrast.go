@@ -76,8 +76,8 @@ func (c *contrast) shadeRow(line []byte, values []float64) {
 func (s *survey) contrast() *contrast {
 	colours, isPhotograph := photographScale(s.least(), s.greatest())
 	if s.channels == 1 || !isPhotograph {
-		s.dropMarkers()
-		s.dropNegativeCounts()
+		s.dropOutliers()
+		s.dropGaps()
 		colours = s.stretch()
 	}
 	alpha, isUsual := photographScale(0, s.highestAlpha)

@@ -15,7 +15,7 @@ import (
 const side = 600
 
 // photons has mostly zeros and some ones, after the given values.
-func photons[T int32 | uint32 | float64](first ...T) []T {
+func photons[T uint8 | int32 | uint32 | float64](first ...T) []T {
 	random := rand.New(rand.NewPCG(1, 2))
 	values := make([]T, side*side)
 	for i := range values {
@@ -28,7 +28,7 @@ func photons[T int32 | uint32 | float64](first ...T) []T {
 }
 
 // firstShades are those of the first pixels, with -1 for the colour of a mask.
-func firstShades[T int32 | uint32 | float64](t *testing.T, element *dtype.Type, values []T, count int) (shades []int) {
+func firstShades[T uint8 | int32 | uint32 | float64](t *testing.T, element *dtype.Type, values []T, count int) (shades []int) {
 	t.Helper()
 	picture := decodePNG(t, viewtest.Numbers(t, element, values, side, side))
 	for x := range count {
@@ -59,6 +59,27 @@ func TestOnePhotonAPeakAndTheMaskAllDiffer(t *testing.T) {
 func TestFewCountsWithoutAPeakAreLinearAndNotClipped(t *testing.T) {
 	wantShades(t, firstShades(t, uint32Type, photons[uint32](0, 1, 2, 3), 4), []int{0, 85, 170, 255})
 	wantShades(t, firstShades(t, int32Type, photons[int32](-2, -1, 0, 1), 4), []int{0, 85, 170, 255})
+}
+
+func TestDataThatOnlyStandsOutIsNeverShownAsMasked(t *testing.T) {
+	saturated, absorber := photons[uint32](), photons[float64]()
+	for i := range saturated {
+		absorber[i] = 1 + absorber[i]/1000
+		if i > 0 && i < 10*side {
+			saturated[i], absorber[i] = 4095, 0.2
+		}
+	}
+	wantShades(t, firstShades(t, uint32Type, saturated, 2), []int{0, 255})
+	wantShades(t, firstShades(t, viewtest.Float64, absorber, 2), []int{0, 0})
+}
+
+func TestAGapAcrossADetectorIsMaskedWithoutAPeak(t *testing.T) {
+	signed, bytes := photons[int32](-1, -2, 0, 1), photons[uint8](255, 0, 1)
+	for x := range side {
+		signed[300*side+x], bytes[300*side+x] = -1, 255
+	}
+	wantShades(t, firstShades(t, int32Type, signed, 4), []int{-1, -1, 1, 255})
+	wantShades(t, firstShades(t, viewtest.Uint8, bytes, 3), []int{-1, 1, 255})
 }
 
 func TestTheWidestRangeDoesNotOverflow(t *testing.T) {

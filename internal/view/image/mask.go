@@ -3,15 +3,24 @@ package image
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 )
 
 const (
-	// A value is a marker if it lies markerDistance times further from the others than those are spread.
-	markerDistance = 100
-	// A rare high value is a peak, unless it lies absurdDistance times further, as a fill of 1e20 does.
-	absurdDistance = 1e9
+	// An outlier lies outlierDistance times further from the other values than those are spread.
+	outlierDistance = 100
+	// No measurement reaches absurd, but fills such as 1e20 and 9.97e36 do.
+	absurd = 1e15
 )
+
+// customaryFill matches the magnitudes that writers use for a fill without declaring it.
+var customaryFill = regexp.MustCompile(`^(9{3,}(\.9+)?|3276[678])$`)
+
+func isCustomaryFill(value float64) bool {
+	return math.Abs(value) >= absurd || customaryFill.MatchString(strconv.FormatFloat(math.Abs(value), 'f', -1, 32))
+}
 
 // mask tells the values that stand for no measurement.
 type mask struct {
@@ -44,8 +53,9 @@ func declaredMask(r raster, fills []float64) mask {
 	return m
 }
 
-// dropMarkers takes out the least and the greatest value if they lie far from all others, as an undeclared fill does.
-func (s *survey) dropMarkers() {
+// dropOutliers masks the least and the greatest value if they are customary fills, and lie far from all others.
+// Any other low outlier only stays out of the contrast, and so is black. A high one is a peak.
+func (s *survey) dropOutliers() {
 	least, greatest := s.least(), s.greatest()
 	nextLeast, nextGreatest := -s.lowest.second, s.top.second
 	others := s.between(least, greatest)
@@ -54,19 +64,21 @@ func (s *survey) dropMarkers() {
 	}
 	under, over := nextLeast-least, greatest-nextGreatest
 	low, high := quantile(others, clippedShare)
-	if under > markerDistance*cmp.Or(high-low, min(under, over)) {
+	if under > outlierDistance*cmp.Or(high-low, min(under, over)) {
 		s.dropBelow(nextLeast)
-		if least != 0 { // a background of zeros stays black
+		if isCustomaryFill(least) {
 			s.mask.low, s.hasMasked = least, true
 		}
 	}
-	spread := cmp.Or(nextGreatest-nextLeast, min(under, over))
-	_, white := quantile(s.samples, clippedShare)
-	if over > absurdDistance*spread || over > markerDistance*spread && white == greatest {
-		s.samples = s.between(math.Inf(-1), greatest)
-		s.top.first = nextGreatest
-		s.mask.high, s.hasMasked = greatest, true
+	if isCustomaryFill(greatest) && over > outlierDistance*cmp.Or(nextGreatest-nextLeast, min(under, over)) {
+		s.maskGreatest()
 	}
+}
+
+func (s *survey) maskGreatest() {
+	s.mask.high, s.hasMasked = s.greatest(), true
+	s.samples = s.between(math.Inf(-1), s.greatest())
+	s.top.first = s.top.second
 }
 
 func (s *survey) dropBelow(least float64) {
@@ -75,15 +87,30 @@ func (s *survey) dropBelow(least float64) {
 	s.lowest.first = -least
 }
 
-// dropNegativeCounts takes out -1 and -2, with which some detectors mark gaps and bad pixels, if the rest are counts with peaks.
-func (s *survey) dropNegativeCounts() {
-	if s.kind != 'i' || s.least() < -2 || s.least() >= 0 {
-		return
+// gapValue is that with which detectors of signed or 8-bit counts mark the gaps between their modules. It is NaN for other types.
+func (r raster) gapValue() float64 {
+	switch {
+	case r.channels == 1 && r.kind == 'i':
+		return -1
+	case r.channels == 1 && r.kind == 'u' && r.size == 1:
+		return math.MaxUint8
 	}
-	counts := *s
-	counts.dropBelow(0)
-	if counts.hasPeaks() {
-		*s = counts
-		s.mask.low, s.hasMasked = -1, true
+	return math.NaN()
+}
+
+// dropGaps masks the gap value, and -2 for a bad pixel, if the picture looks like a detector's. Elsewhere they are plain data.
+func (s *survey) dropGaps() {
+	if s.gapValue() < 0 && s.least() >= -2 && s.least() < 0 {
+		counts := *s
+		counts.dropBelow(0)
+		if s.hasGapRow || counts.hasPeaks() {
+			*s = counts
+			s.mask.low, s.hasMasked = -1, true
+		}
+	}
+	if s.gapValue() > 0 && s.hasGapRow && len(s.between(0, math.MaxUint8)) > 0 {
+		if _, most := quantile(s.between(-1, math.MaxUint8), peakShare); most <= fewLevels {
+			s.maskGreatest()
+		}
 	}
 }

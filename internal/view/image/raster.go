@@ -2,7 +2,9 @@ package image
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"h5fuse/internal/content"
 	"h5fuse/internal/dtype"
@@ -39,7 +41,16 @@ func rasterOf(p picture) (raster, error) {
 	case len(shape) == 3 && isChannelCount(shape[0]):
 		return raster{n, shape[1], shape[2], shape[0], true}, nil
 	}
-	return raster{}, fault.Absent("a picture has two axes, and perhaps a first or last one of 3 or 4 colours, but the shape is %s", dtype.Tuple(shape))
+	return raster{}, fault.Absent("a picture has two axes, and perhaps a first or last one of 3 or 4 colours, but the shape is %s%s",
+		dtype.Tuple(shape), pickFrame(shape, 2, "png"))
+}
+
+// pickFrame is advice for a shape that has more axes than a format takes.
+func pickFrame(shape []int64, axes int, suffix string) string {
+	if len(shape) <= axes {
+		return ""
+	}
+	return fmt.Sprintf("; pick a frame, as in [0%s].%s", strings.Repeat(",0", len(shape)-axes-1), suffix)
 }
 
 func (r raster) transposed() raster {

@@ -16,6 +16,7 @@ type survey struct {
 	raster
 	mask      mask
 	hasMasked bool
+	hasGapRow bool // one that holds nothing but the gap value
 	// samples are sorted. They could miss a peak, so the extremes are those of all values.
 	samples      []float64
 	lowest, top  extremes
@@ -45,12 +46,13 @@ func newSurvey(ctx context.Context, r raster, raw content.Section, fills []float
 	none := extremes{math.Inf(-1), math.Inf(-1)}
 	s := &survey{raster: r, mask: declaredMask(r, fills), samples: make([]float64, 0, r.sampleCount()), lowest: none, top: none}
 	step := (r.height*r.width*r.channels + surveySamples - 1) / surveySamples
-	rows := r.rows(raw)
+	rows, gap := r.rows(raw), r.gapValue()
 	for y := range r.height {
 		values, err := rows.read(ctx, y)
 		if err != nil {
 			return nil, err
 		}
+		s.hasGapRow = s.hasGapRow || !slices.ContainsFunc(values, func(value float64) bool { return value != gap })
 		nextSample := y % step
 		for x := range r.width {
 			isSample := x == nextSample

@@ -35,7 +35,7 @@ const (
 const stripOffsetTag = 273
 
 // TIFF has a page for each frame, with the values as they are.
-var TIFF = view.Format{Suffix: "tif", New: newTIFF}
+var TIFF = view.Format{Suffix: "tif", LongSuffix: "tiff", New: newTIFF}
 
 func newTIFF(ctx context.Context, s view.Subject) (view.File, error) {
 	p, err := pictureOf(ctx, s)
@@ -76,7 +76,7 @@ func tiffOf(p picture) (tiff, error) {
 		f.frames, sides = sides[0], sides[1:]
 	}
 	if len(sides) != 2 {
-		return tiff{}, fault.Absent("the format takes 2 or 3 axes, and the shape is %s", dtype.Tuple(n.shape))
+		return tiff{}, fault.Absent("the format takes 2 or 3 axes, and the shape is %s%s", dtype.Tuple(n.shape), pickFrame(n.shape, 3, "tif"))
 	}
 	f.height, f.width = sides[0], sides[1]
 	if max(f.frames, f.height, f.width) > math.MaxUint32 {

@@ -144,7 +144,7 @@ func (f *file) open(ctx context.Context) (content.Content, error) {
 		Count:        x.count(),
 		Start:        x.start,
 		WorkingBytes: r.workingBytes(x.maxCost),
-		Dear:         true,
+		IsExpensive:  true,
 		Render:       render,
 		Shelf:        x.shelf,
 	})

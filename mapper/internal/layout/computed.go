@@ -2,22 +2,23 @@ package layout
 
 import (
 	"context"
+	"sort"
 
 	"h5fuse/cache"
 	"h5fuse/mapper/internal/geometry"
 	"h5fuse/mapper/internal/schedule"
 )
 
-// Blocks are bytes that are made from those of datasets, a block at a time.
+// Blocks describe a file that is rendered from datasets one block at a time, such as a CSV.
 type Blocks struct {
-	// Start gives where a block starts, and for the one after the last where that ends. None is empty.
+	// Start gives the offset of a block, and Start(Count) the size of the file. No block is empty.
 	Start func(block int64) int64
 	Count int64
-	// WorkingBytes is about the memory that it takes to render one.
+	// WorkingBytes is about the memory that rendering one block takes.
 	WorkingBytes int64
-	// Dear blocks are rendered ahead of a reader. For others it is enough that the datasets read ahead.
-	Dear   bool
-	Render func(ctx context.Context, block int64, dst []byte) error
+	// IsExpensive has blocks rendered ahead of a reader. Otherwise only the datasets that they are made from are prefetched.
+	IsExpensive bool
+	Render      func(ctx context.Context, block int64, dst []byte) error
 	// Shelf, unless nil, may have blocks that were rendered earlier.
 	Shelf *Shelf
 }
@@ -29,7 +30,8 @@ type computed struct {
 	gate *schedule.Gate
 }
 
-// Computed caches blocks, and renders them in parallel. No load that they wait for may need the same gate.
+// Computed renders blocks in parallel, and caches them. Render holds the gate, so it would deadlock if
+// it waited for another load that needs the same gate.
 func (e *Env) Computed(blocks Blocks, gate *schedule.Gate) Store {
 	if blocks.Shelf == nil {
 		blocks.Shelf = e.NewShelf()
@@ -38,14 +40,7 @@ func (e *Env) Computed(blocks Blocks, gate *schedule.Gate) Store {
 }
 
 func (c *computed) eachBlock(offset, size int64, use func(request schedule.Request, start int64)) {
-	block := int64(0)
-	for end := c.Count; end-block > 1; {
-		if middle := block + (end-block)/2; c.Start(middle) <= offset {
-			block = middle
-		} else {
-			end = middle
-		}
-	}
+	block := int64(sort.Search(int(c.Count), func(i int) bool { return c.Start(int64(i)+1) > offset }))
 	for start := c.Start(block); start < offset+size; block++ {
 		end := c.Start(block + 1)
 		use(schedule.Request{Key: c.Shelf.keyOf(block), Size: int(end - start), Parts: 1, Loader: c}, start)
@@ -62,7 +57,7 @@ func (c *computed) Prefetch(ctx context.Context, offset, size int64) {
 }
 
 func (c *computed) AheadCost(context.Context) schedule.AheadCost {
-	if !c.Dear {
+	if !c.IsExpensive {
 		return schedule.AheadCost{}
 	}
 	typical := c.Start(c.Count) / max(1, c.Count)
@@ -76,7 +71,7 @@ func (c *computed) Prepare(_ context.Context, block int64, _ cache.Parts) (sched
 		}
 		err := c.Render(ctx, block, dst)
 		if err != nil && ctx.Err() != nil {
-			err = ctx.Err() // this reader has closed its file, and another who waits for the block takes over
+			err = ctx.Err() // a cancellation is not cached, so another reader who waits for the block renders it
 		}
 		return schedule.FailAll(parts, err)
 	}

@@ -8,7 +8,10 @@ import (
 	"h5fuse/decode"
 )
 
-// streamBytes is about what a decode.Stream takes, with a usual window of zstd.
+// A chunk that is too large for the cache is streamed: it is decompressed piece by piece into the spill,
+// and read back from there.
+
+// streamBytes is about the memory of a decode.Stream, with zstd's usual window size.
 const streamBytes = 16 << 20
 
 // readStreamed fills dst from an offset in a chunk that is too large to decode in memory.
@@ -26,14 +29,15 @@ func (c *Chunked) readStreamed(ctx context.Context, j slabJob, dst []byte, offse
 	return j.band.ReadExpanded(ctx, offset, len(dst), expand, read)
 }
 
-// checkStreamed reports whether it could judge a chunk that is too large to decode in memory.
+// checkStreamed verifies a chunk by streaming it. If judged is false, the chunk is small or cannot be streamed,
+// and the caller must decode it in memory.
 func (c *Chunked) checkStreamed(ctx context.Context, number int64) (judged bool, _ error) {
 	if c.decodesInMemory(c.storedLimit()) {
 		return false, nil
 	}
 	located, err := c.index.from(ctx, number)
 	if err != nil || c.decodesInMemory(located[0].Size) {
-		return false, nil // the usual way meets it again
+		return false, nil // the caller locates the chunk too, and reports any error
 	}
 	j := slabJob{job: job{Chunk: located[0], number: number}, stream: c.pipeline.Stream(c.mask(number, located[0]))}
 	if j.stream == nil {
@@ -43,10 +47,12 @@ func (c *Chunked) checkStreamed(ctx context.Context, number int64) (judged bool,
 	return c.env.Spill.TryExpanding(ctx, unused, func(block *cache.Block) error { return c.expand(ctx, j, block) })
 }
 
+// expand decompresses a chunk into a block of the spill. It leaves the bytes shuffled.
 func (c *Chunked) expand(ctx context.Context, j slabJob, block *cache.Block) error {
 	if err := c.plausible(j.Chunk); err != nil {
 		return err
-	} else if !block.Reserve(j.stream.ExpandedBytes()) {
+	}
+	if !block.Reserve(j.stream.ExpandedBytes()) {
 		return cache.ErrSpillFailed
 	}
 	c.env.Decoded.Add(1)
@@ -66,13 +72,14 @@ type storedReader struct {
 func (r storedReader) ReadAt(dst []byte, offset int64) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
-	} else if err := r.of.ref.File.Read(r.ctx, dst, offset); err != nil {
+	}
+	if err := r.of.ref.File.Read(r.ctx, dst, offset); err != nil {
 		return 0, err
 	}
 	return len(dst), nil
 }
 
-// expanded is the store of one streamed chunk, in its stored type.
+// expanded reads a chunk that expand has written to the spill. Its numbers still have the file's byte order.
 type expanded struct {
 	plain
 	stream *decode.Stream

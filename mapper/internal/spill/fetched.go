@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// leastFetchedBytes is what a load counts as, which bounds how many wait.
+	// A smaller load counts as leastFetchedBytes, so that tiny loads cannot make the queue very long.
 	leastFetchedBytes = 16 << 10
-	// underWayBytes of loads have taken their room in the cache, and are not counted yet.
+	// underWayBytes allows for loads that already take room in the cache, but have not reached the queue yet.
 	underWayBytes = 128 << 20
 )
 
@@ -17,12 +17,12 @@ const (
 type Fetched struct {
 	Entry int64
 	Parts cache.Parts
-	// AsOneBlock may be set if they are all that the entry has. Only ReadEntry finds them then.
+	// AsOneBlock spills the entry whole, and not part by part. Parts must then cover the entry, and only ReadEntry can read it back.
 	AsOneBlock bool
 }
 
-// fetchedQueue holds loads back until nearly half the cache has been fetched, since none of it has been
-// evicted by then.
+// fetchedQueue delays spilling until the fetched data fills nearly half the cache. Nothing is evicted before
+// then, so a small transfer never touches the disk.
 type fetchedQueue struct {
 	mu      sync.Mutex
 	bytes   int64
@@ -34,7 +34,7 @@ type fetchedLoad struct {
 	cells *Cells
 }
 
-// add returns the loads that are due to be written, of which the new one is the last.
+// add queues a load. Once spilling has begun, it empties the queue and returns its loads, oldest first.
 func (q *fetchedQueue) add(load fetchedLoad, cacheBytes int64) (due []fetchedLoad) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -47,8 +47,8 @@ func (q *fetchedQueue) add(load fetchedLoad, cacheBytes int64) (due []fetchedLoa
 	return due
 }
 
-// KeepFetched keeps what came from a server, so that it never comes twice. It returns the work of spilling
-// these parts and any that have waited, or nil.
+// KeepFetched spills what came from a server, so that it is never downloaded twice. It returns a function that
+// writes these parts and any that were queued, or nil if nothing is to be written yet.
 func (c *Cells) KeepFetched(fetched Fetched) func() {
 	if fetched.Parts == 0 {
 		return nil
@@ -60,8 +60,8 @@ func (c *Cells) KeepFetched(fetched Fetched) func() {
 		return nil
 	}
 	return func() {
-		// The earlier ones go through the page cache: no load waits for them, so they could be evicted
-		// before a slow disk had taken them.
+		// The queued loads are written through the page cache, which is quick. Nothing holds their entries,
+		// so the cache could evict them while direct writes waited for a slow disk.
 		putAtOnce := func(key cache.Key, entry *cache.Entry, offset, size int64) {
 			l.disk.Put(key, entry.Bytes()[offset:][:size])
 		}
@@ -75,7 +75,7 @@ func (c *Cells) KeepFetched(fetched Fetched) func() {
 	}
 }
 
-// write spills those of the parts that the cache still has.
+// write spills the parts that are still in the cache.
 func (f fetchedLoad) write(put func(key cache.Key, entry *cache.Entry, offset, size int64)) {
 	c := f.cells
 	entry := c.Loader.scheduler.Cache.Find(c.key(f.Entry))
