@@ -66,6 +66,7 @@ func TestStatusOfAnyPathInAMountTellsWhyAViewWasRefused(t *testing.T) {
 		"source.h5/entry/names.frames/tif":   "no type for elements",
 		"source.h5/entry/data.zarr":          "only a group",
 		"source.h5/entry/data.npy.json":      "no slices or views of its own",
+		"source.h5/entry/data[0].jpg":        "no .jpg view",
 		"source.h5.npy":                      "only a dataset",
 		"folder.json":                        "a folder has no slices or views",
 		"source.h5/entry/events[energy].mtx": "sparse matrix",
@@ -74,6 +75,7 @@ func TestStatusOfAnyPathInAMountTellsWhyAViewWasRefused(t *testing.T) {
 		wantErrno(t, name, err, unix.ENOENT)
 		wantPhrases(t, s.run("status", m.path(name)), name, reason)
 	}
+	wantPhrases(t, s.output("sh", "-c", `cd "$1" && "$0" status nothing.png`, s.binary, m.path("source.h5")), "latest errors")
 }
 
 func TestAMisunderstoodSourceIsAnsweredWithTheRightCommand(t *testing.T) {
@@ -83,9 +85,10 @@ func TestAMisunderstoodSourceIsAnsweredWithTheRightCommand(t *testing.T) {
 	dir, m := filepath.Dir(source), s.mount(source)
 	must(t, os.Link(source, dir+"/second.h5"))
 	wantError(t, s.try("ls", m.root), 1, "h5fuse ls "+source)
-	wantError(t, s.try("info", m.path("entry/data")), 1, "h5fuse ls "+source+" entry/data")
+	wantError(t, s.try("info", m.path("entry/data")), 1, "h5fuse info "+source+" entry/data")
+	wantError(t, s.try("cat", source+"/entry/names"), 2, "h5fuse cat "+source+" entry/names")
 	wantError(t, s.try("cat", dir+"/s*.h5", "entry/names"), 1, "h5fuse cat "+dir+"/ 's*.h5/entry/names'")
-	wantError(t, s.try("cat", source, dir+"/second.h5", "entry/names"), 1, "h5fuse cat "+dir+" '*.h5/entry/names'")
-	wantError(t, s.try("mount", dir+"/s*.h5", "mnt", "extra"), 2, "h5fuse mount "+dir+"/ mnt")
+	wantError(t, s.try("cat", source, dir+"/second.h5", "entry/names"), 1, "h5fuse cat "+dir+" 's*.h5/entry/names'")
+	wantError(t, s.try("mount", source, dir+"/second.h5", "mnt"), 2, "h5fuse mount "+dir+" mnt, and then open 'mnt/s*.h5'")
 	wantError(t, s.try("cat", source, "entry/data.jpg"), 1, ".tif", "[0].png")
 }

@@ -103,13 +103,16 @@ func suggestPaths(ctx context.Context, t target) error {
 	t.leaveOut(func(error) bool { return true }) // what a table would leave out is no news about the object
 	var rows [][]string
 	for _, example := range offer.Named(ctx, dir.(tree.Dir), name, t.node).Examples(ctx) {
-		quoted := shellWord(strings.TrimPrefix(dirPath, "/") + example.Name)
-		rows = append(rows, []string{"  " + text.Escape(quoted), example.Gives})
+		suggested := strings.TrimPrefix(dirPath, "/") + example.Name
+		if strings.HasPrefix(suggested, "-") { // which would pass for a flag
+			suggested = "./" + suggested
+		}
+		rows = append(rows, []string{"  " + text.Escape(shellWord(suggested)), example.Gives})
 	}
 	if rows == nil {
 		return nil
 	}
-	if _, err := fmt.Fprint(t.out, "\nPaths to try, with h5fuse cat or in a mount:\n"); err != nil {
+	if _, err := fmt.Fprint(t.out, "\nPaths to try:\n"); err != nil {
 		return err
 	}
 	return writeTable(t.out, rows)

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,10 +73,10 @@ func run() int {
 	case errors.As(err, &status):
 		return int(status)
 	case errors.As(err, &failure{}):
-		complain(explain(err) + sourceHint(command))
+		complain(cmp.Or(misunderstanding(command, err), explain(err)))
 		return exitFailure
 	}
-	complain(fmt.Sprintf("%v%s; see %s --help", err, sourceHint(command), command.CommandPath()))
+	complain(cmp.Or(misunderstanding(command, err), fmt.Sprintf("%v; see %s --help", err, command.CommandPath())))
 	return exitMisuse
 }
 

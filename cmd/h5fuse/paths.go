@@ -18,13 +18,13 @@ const pathsBeforeViews = `A path names a group or a dataset. It works below a mo
   group/x                   the values in C order, little-endian, no header
 
 Brackets pick a part:
-  x[3]   x[0:10,:,::2]      by index, as in NumPy
+  x[3]   x[0:10,:,::2]      by index from 0, as in NumPy
   events[energy]            one member of a compound; [time,energy] for two
   t2m[lat=48.1,lon=11.6]    the nearest coordinates
   t2m[time=2021-03]         one month; lat=35..60 is a range
   X[var=CD3E]               by label
 
-A suffix gives a view. Views open by name; --show lists them too:
+A suffix gives a view. Views open by name; mount --show also lists them:
 `
 
 const pathsAfterViews = `

@@ -72,6 +72,9 @@ func (file *openedPath) open(ctx context.Context, root tree.Dir) error {
 		return err
 	}
 	regular, ok := node.(tree.File)
+	if !ok && node.IsView() {
+		return fmt.Errorf("%s is a directory; name a file in it, or open it in a mount", file.path)
+	}
 	if !ok {
 		return fmt.Errorf("%s is a group; name a dataset, as listed by h5fuse ls", file.path)
 	} else if file.isText, file.stream = regular.IsText(), tree.StreamOf(node); file.stream != nil {

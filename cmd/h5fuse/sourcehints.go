@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -16,33 +18,23 @@ import (
 	"h5fuse/internal/source"
 )
 
-// checkNotMounted refuses a directory in a mount, where every group would pass for an empty folder.
-// A file there is left alone, since a dataset may hold an HDF5 file.
+// errInMount is for a directory in a mount, where every group would pass for an empty folder.
+var errInMount = errors.New("a directory in an h5fuse mount cannot be a source")
+
+// checkNotMounted leaves a file alone, since a dataset may hold an HDF5 file.
 func checkNotMounted(name string) error {
-	if stat, err := os.Stat(name); err != nil || !stat.IsDir() {
-		return nil //nolint:nilerr // opening it tells what is wrong
+	stat, err := os.Stat(name)
+	if isDir := err == nil && stat.IsDir(); !isDir {
+		return nil
 	}
-	if advice := sourceOfMount(name); advice != "" {
-		return fmt.Errorf("%s: %s", name, advice)
+	if mount, _ := mountpoint.Holding(name); mount != nil {
+		return errInMount
 	}
 	return nil
 }
 
-// sourceOfMount is empty unless a path lies in a mount.
-func sourceOfMount(name string) string {
-	mount, inside := mountpoint.Holding(name)
-	if mount == nil {
-		return ""
-	}
-	example := "h5fuse ls " + shellWord(mount.Source)
-	if inside != "" {
-		example += " " + shellWord(inside)
-	}
-	return "this is in an h5fuse mount; give h5fuse the source itself, as in: " + example
-}
-
-// sourceHint is advice for a command that has failed, if its arguments suggest a misunderstanding of SOURCE.
-func sourceHint(command *cobra.Command) string {
+// misunderstanding explains the failure of a command whose SOURCE is not what h5fuse takes for one. Otherwise it is empty.
+func misunderstanding(command *cobra.Command, failure error) string {
 	args := command.Flags().Args()
 	if len(args) == 0 || !strings.Contains(command.Use, "SOURCE") {
 		return ""
@@ -55,23 +47,60 @@ func sourceHint(command *cobra.Command) string {
 	switch {
 	case err != nil && pathexpr.IsPattern(name):
 		dir, pattern := splitPattern(name)
-		return patternHint(command, dir, pattern, args[1:])
-	case err != nil || stat.IsDir():
+		return name + ": " + patternHint(command, dir, pattern, args[1:])
+	case errors.Is(err, syscall.ENOTDIR) && takesPath(command):
+		file, inside := splitAtFile(name)
+		return fmt.Sprintf("give the file and the path in it as two arguments: %s %s %s", command.CommandPath(), shellWord(file), shellWord(inside))
+	case err != nil:
 		return ""
-	case len(args) > 1 && isLike(name, args[1]):
-		rest := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return isLike(name, arg) })
-		return patternHint(command, filepath.Dir(name), "*"+filepath.Ext(name), rest)
+	case !stat.IsDir() && len(args) > 1 && isLike(name, args[1]):
+		pattern, rest := patternOf(args)
+		return patternHint(command, filepath.Dir(name), pattern, rest)
 	}
-	if advice := sourceOfMount(name); advice != "" {
-		return "; " + advice
+	return mountHint(command, name, failure)
+}
+
+func takesPath(command *cobra.Command) bool { return strings.Contains(command.Use, "PATH") }
+
+// mountHint is empty unless a path lies in a mount.
+func mountHint(command *cobra.Command, name string, failure error) string {
+	mount, inside := mountpoint.Holding(name)
+	if mount == nil {
+		return ""
 	}
-	return ""
+	example := command.CommandPath() + " " + shellWord(mount.Source)
+	if inside != "" && takesPath(command) {
+		example += " " + shellWord(inside)
+	}
+	return fmt.Sprintf("%s is in an h5fuse mount, where ordinary programs can read it; give h5fuse the source itself: %s (%s)", name, example, explain(failure))
+}
+
+// splitAtFile cuts a path that goes on below a file.
+func splitAtFile(name string) (file, inside string) {
+	for file = name; file != filepath.Dir(file); file = filepath.Dir(file) {
+		if _, err := os.Stat(file); err == nil {
+			break
+		}
+	}
+	return file, strings.TrimPrefix(filepath.Clean(name), file+"/")
 }
 
 // isLike reports whether a shell could have matched a file with the same pattern as the first.
 func isLike(first, other string) bool {
 	stat, err := os.Stat(other)
 	return err == nil && !stat.IsDir() && filepath.Ext(other) == filepath.Ext(first)
+}
+
+// patternOf guesses the pattern that a shell has expanded into the first arguments.
+func patternOf(args []string) (pattern string, rest []string) {
+	extension := filepath.Ext(args[0])
+	prefix := strings.TrimSuffix(filepath.Base(args[0]), extension)
+	for rest = args; len(rest) > 0 && isLike(args[0], rest[0]); rest = rest[1:] {
+		for !strings.HasPrefix(filepath.Base(rest[0]), prefix) {
+			prefix = prefix[:len(prefix)-1]
+		}
+	}
+	return strings.TrimRight(strings.ToValidUTF8(prefix, ""), "0123456789") + "*" + extension, rest
 }
 
 // splitPattern cuts a path before its first name that is a pattern.
@@ -85,10 +114,10 @@ func splitPattern(name string) (dir, pattern string) {
 }
 
 func patternHint(command *cobra.Command, dir, pattern string, rest []string) string {
-	const advice = "; for many files, give their directory as the SOURCE, and put the pattern in the path"
-	if !strings.Contains(command.Use, "PATH") {
+	const advice = "for many files, give their directory as the SOURCE, and put the pattern in the path"
+	if !takesPath(command) {
 		return fmt.Sprintf("%s: %s %s, and then open %s", advice, command.CommandPath(),
-			strings.Join(slices.Insert(rest, 0, shellWord(dir)), " "), shellWord(path.Join(slices.Concat(rest, []string{pattern})...)))
+			strings.Join(slices.Concat([]string{shellWord(dir)}, rest), " "), shellWord(path.Join(slices.Concat(rest, []string{pattern})...)))
 	}
 	if len(rest) > 0 {
 		pattern = path.Join(pattern, rest[0])

@@ -67,6 +67,9 @@ func All() (dirs []string) {
 // and is not looked up.
 func Holding(path string) (mount *mountinfo.Info, inside string) {
 	mounts, _ := mountinfo.GetMounts(mountinfo.FSTypeFilter("fuse." + Subtype))
+	if !filepath.IsAbs(path) {
+		path = "./" + path // the working directory may be in a mount already
+	}
 	names := strings.SplitAfter(path, "/")
 	for count := 1; count <= len(names) && len(mounts) > 0; count++ {
 		reached, err := Resolve(strings.Join(names[:count], ""))

@@ -2,6 +2,9 @@ package tree
 
 import (
 	"context"
+	"path"
+	"slices"
+	"strings"
 
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/fault"
@@ -27,8 +30,14 @@ func (d *groupDir) evaluate(ctx context.Context, name string) (Node, error) {
 			absence = err // which may have a reason
 		}
 	}
+	if suffix := strings.ToLower(path.Ext(name)); fault.IsUnknownName(absence) && slices.Contains(wishedFor, suffix) {
+		return nil, fault.Absent("nothing has that name, and h5fuse has no %s view", suffix)
+	}
 	return nil, absence
 }
+
+// wishedFor are suffixes that people try. Any other is more likely a program's search for a file beside its own, and not worth a report.
+var wishedFor = []string{".jpg", ".jpeg", ".gif", ".bmp", ".xls", ".xlsx", ".tsv", ".npz", ".feather", ".arrow"}
 
 // mayMean spares a server the requests for readings that could not lead anywhere. Locally they are worth a reason.
 func (d *groupDir) mayMean(reading pathexpr.Reading) bool {
@@ -86,7 +95,7 @@ func (d *groupDir) apply(ctx context.Context, reading pathexpr.Reading, stem cat
 				return nil, fault.Absent(".%s must come straight after a name", format.Suffix)
 			}
 			if i < len(reading.Steps)-1 {
-				return nil, fault.Absent("a .%s view has no slices or views of its own", format.Suffix)
+				return nil, fault.Absent("a .%s view has no slices or views of its own; write .%[1]s last", format.Suffix)
 			}
 			isListed := i == 0 && d.listsView(catalog.Entry{Name: reading.Stem, Node: stem}, format)
 			return d.newView(ctx, reading, v, format, isListed)

@@ -59,12 +59,13 @@ func (s stack) Version() key.Key { return s.env.Arrays.Current(s.array.Key()) }
 func (s stack) Volatile() bool   { return s.array.Volatile() }
 
 func (s stack) Lookup(ctx context.Context, name string) (view.Entry, error) {
-	for _, format := range s.formats {
-		if format.Suffix == name {
-			return s.entryOf(ctx, format)
-		}
+	format := view.Named(s.formats, name)
+	if format == nil {
+		return view.Entry{}, fault.ErrAbsent
 	}
-	return view.Entry{}, fault.ErrAbsent
+	entry, err := s.entryOf(ctx, format)
+	entry.Name = name
+	return entry, err
 }
 
 func (s stack) List(ctx context.Context) (view.Listing, error) {

@@ -39,6 +39,9 @@ func newNumeric(shape []int64, t *dtype.Type, minRank, maxRank int, more ...stri
 		n.order = binary.BigEndian
 	}
 	isInteger := n.kind == 'i' || n.kind == 'u'
+	if element.Structured() {
+		return n, fault.Absent("the format has no type for a compound; pick a member, or read it as .csv")
+	}
 	if !isInteger && !slices.Contains(append(more, "f4", "f8"), code[1:]) {
 		return n, fault.Absent("the format has no type for elements of %s", t.NumPy())
 	}

@@ -26,7 +26,7 @@ type raster struct {
 
 func isChannelCount(length int64) bool { return length == 1 || length == rgb || length == rgba }
 
-// rasterOf prefers the last axis for the channels, unless that is one of a map's.
+// rasterOf prefers the last axis for the channels. A map has no colours: its third axis is time or height.
 func rasterOf(p picture) (raster, error) {
 	n, err := newNumeric(p.shape(), p.dataset.ElementType(), 0, anyRank, "f2")
 	if err != nil {
@@ -38,7 +38,7 @@ func rasterOf(p picture) (raster, error) {
 		return raster{n, shape[0], shape[1], 1, false}, nil
 	case len(shape) == 3 && isChannelCount(shape[2]) && !p.isMap:
 		return raster{n, shape[0], shape[1], shape[2], false}, nil
-	case len(shape) == 3 && isChannelCount(shape[0]):
+	case len(shape) == 3 && isChannelCount(shape[0]) && (shape[0] == 1 || !p.isMap):
 		return raster{n, shape[1], shape[2], shape[0], true}, nil
 	}
 	return raster{}, fault.Absent("a picture has two axes, and perhaps a first or last one of 3 or 4 colours, but the shape is %s%s",
