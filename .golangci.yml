@@ -272,7 +272,7 @@ linters:
           files: ["${base-path}/internal/offer/**", "!$test"]
           list-mode: lax
           allow: [h5fuse/internal/dtype$, h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$,
-            h5fuse/internal/content$, h5fuse/internal/tree$, h5fuse/internal/builtin$]
+            h5fuse/internal/content$, h5fuse/internal/view$, h5fuse/internal/tree$, h5fuse/internal/builtin$]
           deny: [{ pkg: h5fuse, desc: "an offer is only a name that has been looked up" }]
         web:
           files: ["${base-path}/internal/web/**", "!$test"]

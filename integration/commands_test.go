@@ -98,7 +98,7 @@ func TestInfoDescribesDatasetsAndGroupsWithoutFUSE(t *testing.T) {
 	wantPhrases(t, words("info", source, "soft[0]"), "shape (512,512) type <u2 size 512 KiB, of a dataset stored in")
 	wantPhrases(t, words("info", source, "scaled"), "decoded by libhdf5")
 	wantPhrases(t, words("info", source, "z\x1b\n"), `path /z\x1b\n`, `@\x1b "\u009b"`)
-	wantOutput(t, words("info", filepath.Dir(source), "source.h5/run"), "path /source.h5/run members 2")
+	wantPhrases(t, words("info", filepath.Dir(source), "source.h5/run"), "path /source.h5/run members 2 Paths to try")
 	wantOutput(t, s.run("info", "--json", source, "run/frames"), s.run("cat", source, "run/frames.json"))
 	wantError(t, s.try("info", filepath.Dir(source)), 1, "is a directory")
 	wantError(t, s.try("info", source, "soft.npy"), 1, "is a view")
@@ -213,10 +213,10 @@ func TestCommandsExplainMistakes(t *testing.T) {
 		}
 	}
 	wantError(t, s.try("cat", source, "run/frame[3].npy"), 1, "did you mean /run/frames[3].npy?")
-	wantError(t, s.try("cat", source, "run/frames.xyz"), 1, "the views of /run/frames are .npy .json .nhdr .tif .txt .csv .parquet .cf\n")
-	wantError(t, s.try("cat", source, "run/names[:1].xyz"), 1, "the views of /run/names[:1] are .npy .json .offsets .txt .csv .parquet\n")
+	wantError(t, s.try("cat", source, "run/frames.xyz"), 1, "the views of /run/frames are .npy .json .nhdr .tif .txt .csv .parquet .cf .frames [0].png\n")
+	wantError(t, s.try("cat", source, "run/names[:1].xyz"), 1, "the views of /run/names[:1] are .npy .json .offsets .txt .csv .parquet .frames\n")
 	wantError(t, s.try("ls", filepath.Dir(source), "sorce.h5"), 1, "did you mean /source.h5?")
-	wantOutput(t, s.try("cat", source, "unlike_anything").stderr, "h5fuse: /unlike_anything: no such group or dataset\n")
+	wantOutput(t, s.try("cat", source, "unlike_anything").stderr, "h5fuse: /unlike_anything: no such group or dataset; h5fuse ls lists the paths\n")
 	wantError(t, s.try("cat", source, "run"), 1, "is a group")
 	wantError(t, s.try("cat", source), 2)
 }

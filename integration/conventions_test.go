@@ -125,7 +125,7 @@ cells = anndata.AnnData(sp.csr_matrix(counts), obs, pd.DataFrame({"only": [1, 2]
     layers={"dense": counts, "columns": sp.csc_matrix(counts)}, obsp={"near": sp.eye(3, format="csr")}, varm={"loading": np.ones((2, 1))},
     obsm={"umap": [[1, 2], [3, np.nan], [5, 6]] * np.ones(1), "meta": pd.DataFrame({"x": [7, 8, 9]}, list("abc")), "wide": sp.eye(3, format="csr")},
     uns={"name": "é", "count": 3, "ratio": 0.5, "on": True, "one": ["x"], "single": [1], "colours": ["r", "g"], "nested": {"empty": np.zeros(0), "none": None, "blank": ""},
-        "records": np.rec.fromarrays([["a", "b"], [1.0, 2.0]], names="gene,score")})
+        "records": np.rec.fromarrays([["a\nb", "é😀"], [1.0, 2.0]], names="gene,score")})
 cells.raw = cells
 cells.write_h5ad(source, compression="gzip")
 f = h5py.File(source)
@@ -156,9 +156,12 @@ func TestAnnDataReadsTheStoreAsItReadsTheFile(t *testing.T) {
 	python, s := daskPython(t), newSandbox(t)
 	source := s.daskFixture(python, "cells.h5ad", richCells)
 	s.output(python, "-c", `
-import sys, anndata
+import sys, anndata, numpy as np
 from anndata.tests.helpers import assert_equal
-assert_equal(anndata.read_zarr(sys.argv[1]), anndata.read_h5ad(sys.argv[2]), exact=True)
+got, want = anndata.read_zarr(sys.argv[1]), anndata.read_h5ad(sys.argv[2])
+np.testing.assert_array_equal(got.obsm.pop("umap"), want.obsm.pop("umap"))  # assert_equal takes NaN for a difference
+assert_equal(got, want, exact=True)
+assert got.uns["records"].tolist() == [("a\nb", 1.0), ("é😀", 2.0)] and got.uns["nested"]["none"] is None
 `, s.mount(source).path(".zarr"), source)
 }
 

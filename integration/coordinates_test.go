@@ -268,7 +268,7 @@ func TestAStoreOfPhysicalValuesLeavesOutALinkThatDangles(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
 	m := s.mount(s.fixture("f = create(); f['a'], f['nowhere'] = [1, 2], h5py.SoftLink('/no')"))
-	wantOutput(t, string(m.read(".cf.zarr/a/0")), string(m.read("a.cf")))
+	wantOutput(t, string(m.read(".cf.zarr/a/0")), string(m.read("a")))
 	if metadata := string(m.read(".cf.zarr/.zmetadata")); !strings.Contains(metadata, "a/.zarray") || strings.Contains(metadata, "nowhere/") {
 		t.Errorf("got %s", metadata)
 	}

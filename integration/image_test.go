@@ -124,11 +124,14 @@ def is_ramp(row):
 for name in set(f) - {"edge"}:
     got, values = grey(name), f[name][...]
     assert got.shape == (40, 1000) and is_ramp(got[-1]), (name, got[-1, ::100])
-    assert (got[values > 1000] == 255).all() and (got[~(values >= 0)] == 0).all(), name
+    masked = np.isnan(values) | np.isfinite(values) & ((values < 0) | (values > 1000))
+    colours = np.asarray(PIL.Image.open(name + ".png").convert("RGB"))
+    same(name, colours[..., 0] != colours[..., 2], masked)
+    assert (got[values == np.inf] == 255).all() and (got[values == -np.inf] <= 1).all(), name
 for name in "constant", "nan":
     same(name, grey("edge/" + name), np.zeros((3, 4), "u1"))
-for name in "bool", "mask":
-    same(name, grey("edge/" + name), np.eye(3, dtype="u1") * 255)
+same("bool", grey("edge/bool"), np.eye(3, dtype="u1") * 255)
+same("mask", grey("edge/mask"), 1 - np.eye(3, dtype="u1"))
 thinned = grey("edge/long")
 assert thinned.shape == (3, 6667) and is_ramp(thinned[2]), thinned.shape
 `)

@@ -191,7 +191,7 @@ f["half"], f["run%d"], f["empty"] = noise((2, 2), "f2"), noise(3), noise((0, 2))
 f.create_dataset("references", (1,), h5py.ref_dtype)
 `))
 	for name, reason := range map[string]string{
-		"cube.png": "pick a slice", "cube.offsets": "variable-length", "g/x.tif": "2 to 3 axes", "text.tif": "no type",
+		"cube[:,:,:2].png": "pick a frame", "cube.offsets": "variable-length", "g/x.tif": "2 or 3 axes", "text.tif": "no type",
 		"half.nhdr": "no type", "run%d.nhdr": "cannot name", "empty.png": "empty", "references.npy": "pickle",
 		"null.npy": "null", "null[0]": "null", "g.npy": "only a dataset", "g[0]": "only as a table",
 		"cube[2]": "out of range", "cube[0,-4].npy": "out of range", "cube[0,0,0,0]": "too many", "cube[::0]": "step",

@@ -130,7 +130,7 @@ func TestTextAndCSVAreTheSameFromCatAndAMount(t *testing.T) {
 	}
 	for path, reason := range map[string]string{
 		"uneven.csv": "differ in length: 2 (a, c), 3 (b)", "ragged.parquet": "sequences of varying length", "g.txt": "only a dataset",
-		"frame.csv": "pandas frame", "times.csv": "64-bit times",
+		"frame.csv": "the frame is damaged", "times.csv": "64-bit times",
 		"g[0:2]": "add .csv", "g[0:2].json": "only as a table", "g[0,1].csv": "too many", "g[value].csv": "neither an integer",
 	} {
 		wantError(t, s.try("cat", source, path), 1, reason)

@@ -100,7 +100,6 @@ func suggestPaths(ctx context.Context, t target) error {
 	if err != nil {
 		return err
 	}
-	t.leaveOut(func(error) bool { return true }) // what a table would leave out is no news about the object
 	var rows [][]string
 	for _, example := range offer.Named(ctx, dir.(tree.Dir), name, t.node).Examples(ctx) {
 		suggested := strings.TrimPrefix(dirPath, "/") + example.Name

@@ -41,7 +41,7 @@ func suggestion(ctx context.Context, err error) string {
 		}
 	}
 	if best == "" {
-		return "; h5fuse ls shows the paths that there are"
+		return "; h5fuse ls lists the paths"
 	}
 	return fmt.Sprintf("; did you mean %s?", strings.Join(append([]string{pathexpr.Join(missing.In.Path(), best)}, missing.Rest...), "/"))
 }

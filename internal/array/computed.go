@@ -28,6 +28,8 @@ type Computation struct {
 	Axes []Axis
 	// Inputs are one at least.
 	Inputs []*Array
+	// KeepsAttributes gives the array those of its first input. Otherwise it has none.
+	KeepsAttributes bool
 	// Recipe may be nil for an array without elements.
 	Recipe Recipe
 }
@@ -79,7 +81,10 @@ func (c computed) fill(context.Context) ([]byte, error) { return nil, nil }
 func (c computed) inputs() []*Array                     { return c.Inputs }
 func (c computed) first() *Array                        { return c.Inputs[0] }
 
-func (c computed) attributes(context.Context, attribute.Detail) ([]hdf5.Attribute, error) {
+func (c computed) attributes(ctx context.Context, detail attribute.Detail) ([]hdf5.Attribute, error) {
+	if c.KeepsAttributes {
+		return c.Inputs[0].Attributes(ctx, detail)
+	}
 	return nil, nil
 }
 

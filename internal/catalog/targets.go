@@ -106,14 +106,22 @@ func relativePath(up int, down []string) string {
 	return strings.Join(steps, "/")
 }
 
-// UnresolvedPrefix starts the target of an external link that cannot be followed.
-const UnresolvedPrefix = "unresolved:"
+const danglingPrefix = "unresolved:"
 
 // danglingTarget tells a person what a link names, as one name that leads nowhere.
 func danglingTarget(link hdf5.Link) string {
-	target := UnresolvedPrefix + url.PathEscape(link.File) + ":" + url.PathEscape(link.Path)
+	target := danglingPrefix + url.PathEscape(link.File) + ":" + url.PathEscape(link.Path)
 	return target[:min(len(target), MaxName)]
 }
 
 // IsUnresolved is true of the name that a link leads to when its file or its object is missing.
-func IsUnresolved(name string) bool { return strings.HasPrefix(name, UnresolvedPrefix) }
+func IsUnresolved(name string) bool { return strings.HasPrefix(name, danglingPrefix) }
+
+// UnresolvedTarget is the file and the path in a name that IsUnresolved.
+func UnresolvedTarget(name string) string {
+	target := strings.TrimPrefix(name, danglingPrefix)
+	if plain, err := url.PathUnescape(target); err == nil { // a long one may be cut within an escape
+		return plain
+	}
+	return target
+}

@@ -37,6 +37,8 @@ type Convention struct {
 	Labels func(context.Context, *catalog.Dataset) ([]array.Axis, error)
 	// Decoded returns what text and tables show of an array, or nil if that is the array as it is stored.
 	Decoded func(context.Context, *array.Array) (*array.Array, error)
+	// InZarr returns an array as the writer's library would store it in Zarr, or nil if that is as it is stored.
+	InZarr func(context.Context, *array.Array) (*array.Array, error)
 
 	// Joining says how groups like this one are joined. It is given what is known so far, from the joined
 	// groups above and from other conventions.

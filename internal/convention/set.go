@@ -216,3 +216,16 @@ func (s Set) DeclaresEmpty(ctx context.Context, group *catalog.HDF5Group, name s
 	}
 	return false, nil
 }
+
+// InZarr returns the array itself unless a convention has another form for it.
+func (s Set) InZarr(ctx context.Context, a *array.Array) (*array.Array, error) {
+	for _, c := range s {
+		if c.InZarr == nil {
+			continue
+		}
+		if restated, err := c.InZarr(ctx, a); restated != nil || err != nil {
+			return restated, err
+		}
+	}
+	return a, nil
+}

@@ -32,6 +32,8 @@ func (t *Type) Code() string {
 		return "|O"
 	case t.Class == Bool:
 		return "|b1"
+	case t.Class == String && t.UTF32:
+		return fmt.Sprintf("<U%d", t.Size/4)
 	case t.Class == String:
 		return fmt.Sprintf("|S%d", t.Size)
 	case t.complexPart() != nil:

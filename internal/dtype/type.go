@@ -33,6 +33,7 @@ type Type struct {
 	Bitfield    bool // of HDF5's class of that name, in which PyTables stores booleans
 	SpacePadded bool
 	Terminated  bool     // a String that ends at its first NUL
+	UTF32       bool     // a String in NumPy's Unicode, which only a Zarr store has
 	Members     []Member // of a Compound
 	Base        *Type    // of an Array, a Sequence or a Complex
 	Dims        []int64  // of an Array

@@ -14,6 +14,7 @@ import (
 	"h5fuse/internal/dtype"
 	"h5fuse/internal/pathexpr"
 	"h5fuse/internal/tree"
+	"h5fuse/internal/view"
 )
 
 // leastSide is that of the smallest array that says more as a picture than as a table.
@@ -32,7 +33,7 @@ type Object struct {
 func Named(ctx context.Context, in tree.Dir, name string, node tree.Node) Object {
 	o := Object{In: in, Name: name}
 	if group, isGroup := tree.Object(node).(catalog.Group); isGroup && group.Kind() == catalog.InFile {
-		if whole, err := in.Lookup(ctx, name+"[:]"); err == nil { // of all groups, only a matrix has slices
+		if whole := o.Lookup(ctx, "[:]"); whole != nil { // of all groups, only a matrix has slices
 			node, o.IsMatrix = whole, true
 		}
 	}
@@ -40,10 +41,19 @@ func Named(ctx context.Context, in tree.Dir, name string, node tree.Node) Object
 	return o
 }
 
+// Lookup returns what the object's name means with an ending, or nil.
+func (o Object) Lookup(ctx context.Context, ending string) tree.Node {
+	node, err := o.In.Lookup(view.Quietly(ctx), o.Name+ending)
+	if err != nil {
+		return nil
+	}
+	return node
+}
+
 // first returns the object's name with the first of some endings that makes sense, or else nothing.
 func (o Object) first(ctx context.Context, endings ...string) string {
 	for _, ending := range endings {
-		if _, err := o.In.Lookup(ctx, o.Name+ending); err == nil {
+		if o.Lookup(ctx, ending) != nil {
 			return o.Name + ending
 		}
 	}

@@ -3,8 +3,6 @@ package tree
 import (
 	"context"
 	"errors"
-	"net/url"
-	"strings"
 
 	"h5fuse/internal/catalog"
 	"h5fuse/internal/fault"
@@ -31,11 +29,8 @@ func Find(ctx context.Context, root Dir, path string) (Node, error) {
 		Lookup: func(in Node, name string, rest []string) (Node, error) {
 			dir := in.(Dir)
 			node, err := dir.Lookup(ctx, name)
-			if target, isExternal := strings.CutPrefix(name, catalog.UnresolvedPrefix); isExternal && fault.IsAbsent(err) {
-				if plain, err := url.PathUnescape(target); err == nil { // a long one may be cut within an escape
-					target = plain
-				}
-				return nil, fault.Absent("%w to %s", ErrUnresolved, target)
+			if fault.IsAbsent(err) && catalog.IsUnresolved(name) {
+				err = fault.Absent("%w to %s", ErrUnresolved, catalog.UnresolvedTarget(name))
 			}
 			if fault.IsAbsent(err) {
 				return nil, &MissingError{dir, name, rest, err}

@@ -55,11 +55,16 @@ func (e *Env) Subject(node catalog.Node) Subject {
 	return s
 }
 
+type quiet struct{}
+
+// Quietly is for lookups that nobody has asked for, and that should cause no warning.
+func Quietly(ctx context.Context) context.Context { return context.WithValue(ctx, quiet{}, true) }
+
 // Rows is some of a group's, which only a table can show.
 func (e *Env) Rows(group catalog.Group, rows pathexpr.Index) Subject {
 	return Subject{Engine: e.Engine, Table: func(ctx context.Context) (*table.Table, error) {
 		t, err := e.Tabulator.OfGroup(ctx, group, rows)
-		if err == nil && t.LeftOut != nil {
+		if err == nil && t.LeftOut != nil && ctx.Value(quiet{}) == nil {
 			e.Report(group.Path(), omissions(t.LeftOut))
 		}
 		return t, err

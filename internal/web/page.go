@@ -103,8 +103,7 @@ func (q *request) addAttributes(ctx context.Context, p *page, object catalog.Nod
 // viewsOf links to the views of an object in the directory of the page. Those that are datasets have pages of their own.
 func viewsOf(ctx context.Context, object offer.Object) (views []link) {
 	for _, suffix := range object.Suffixes(ctx) {
-		node, err := object.In.Lookup(ctx, object.Name+suffix)
-		if err == nil {
+		if node := object.Lookup(ctx, suffix); node != nil {
 			views = append(views, link{suffix, hrefTo(object.Name+suffix, node)})
 		}
 	}

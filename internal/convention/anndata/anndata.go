@@ -17,7 +17,7 @@ import (
 )
 
 // Convention knows frames as groups, and as the compounds that AnnData wrote before 0.7.
-var Convention = convention.Convention{Table: tableOf, Columns: decodeColumns, Legend: legendOf, Matrix: matrixOf, Labels: denseLabels}
+var Convention = convention.Convention{Table: tableOf, Columns: decodeColumns, Legend: legendOf, Matrix: matrixOf, Labels: denseLabels, InZarr: inZarr}
 
 func tableOf(ctx context.Context, group *catalog.HDF5Group, attributes attribute.Set, rows pathexpr.Index) (*table.Table, error) {
 	builder := tabulate.NewBuilder(rows)

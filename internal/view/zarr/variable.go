@@ -41,6 +41,10 @@ func (d *groupDir) complete(ctx context.Context, v *variable, stored *array.Arra
 	if err != nil {
 		return err
 	}
+	v.array, err = d.env.Tabulator.Conventions.InZarr(ctx, v.array)
+	if err != nil {
+		return err
+	}
 	v.attributes, err = attribute.Load(ctx, v.array, attribute.All)
 	if err != nil {
 		return err
