@@ -71,17 +71,19 @@ func TestARequestWithoutTheSecretLearnsNothing(t *testing.T) {
 func TestAFailedReadIsNeverAWholeFileNorAMissingOne(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
-	v := s.serve(s.fixture(`
+	source := s.fixture(`
 f = create()
 damage_chunk(f.create_dataset("x", data=noise((8, 1 << 18)), chunks=(1, 1 << 18), fletcher32=True), (6, 0))
 layout = h5py.VirtualLayout((4,), "i4")
 layout[:] = h5py.VirtualSource("gone.h5", "x", (4,))
 f.create_virtual_dataset("virtual", layout)
 f["moved"] = h5py.ExternalLink("gone.h5", "x")
-`))
+`)
+	v := s.serve(source)
 	if got := v.ask("GET", "x"); got.broken == nil || len(got.body) > 6<<20 {
 		t.Errorf("%d bytes came, and then %v", len(got.body), got.broken)
 	}
+	sameBytes(t, "a long range", []byte(v.ask("GET", "x", "Range", "bytes=1048577-4194300").body), []byte(s.run("cat", source, "x[1:4]"))[1:3<<20-3])
 	v.want(v.ask("GET", "x", "Range", "bytes=6291456-"), http.StatusInternalServerError, "checksum")
 	v.want(v.ask("GET", "x", "Range", "bytes=0-9,6291456-6291460"), http.StatusInternalServerError, "checksum")
 	v.want(v.ask("PROPFIND", "", "Depth", "1"), http.StatusMultiStatus, "/moved<")

@@ -65,7 +65,8 @@ func (q *request) sendFile(ctx context.Context, file tree.File) error {
 	// A join has the date of its first file, so only the ETag may answer a condition.
 	var noDate time.Time
 	reader := &watchedReader{ctx: ctx, section: opened}
-	http.ServeContent(q.reply, q.Request, "", noDate, io.NewSectionReader(reader, 0, opened.Size()))
+	reply := fileReply{q.reply, ctx, q.server.copyTurns, opened, io.NewSectionReader(reader, 0, opened.Size())}
+	http.ServeContent(reply, q.Request, "", noDate, reply.reader)
 	if failure := reader.failure.Load(); failure != nil {
 		return fault.Required(*failure)
 	}

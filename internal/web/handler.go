@@ -47,7 +47,7 @@ type request struct {
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	given, path := splitURL(r.URL.Path)
-	q := &request{r, s, &reply{client: w, patience: s.options.Patience.Write, buffers: s.buffers}, path}
+	q := &request{r, s, &reply{client: w, patience: s.options.Patience.Write}, path}
 	isKnown := s.secret.equals(given)
 	if !isKnown || s.isCrowded() {
 		w.Header().Set("Connection", "close")

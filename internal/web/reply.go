@@ -2,26 +2,9 @@ package web
 
 import (
 	"cmp"
-	"io"
 	"net/http"
 	"time"
 )
-
-const (
-	// A few long replies at a time get a buffer of largeCopyBytes. Others take io.Copy's, which is slower.
-	largeCopies, largeCopyBytes = 16, 512 << 10
-)
-
-// copyBuffers has a place for each large buffer, which is made when it is first needed.
-type copyBuffers chan []byte
-
-func newCopyBuffers() copyBuffers {
-	buffers := make(copyBuffers, largeCopies)
-	for range largeCopies {
-		buffers <- nil
-	}
-	return buffers
-}
 
 // heldBytes of a body wait with its status, so that an early failure can still be told with its reason.
 const heldBytes = 16 << 10
@@ -30,7 +13,6 @@ const heldBytes = 16 << 10
 type reply struct {
 	client    http.ResponseWriter
 	patience  time.Duration
-	buffers   copyBuffers
 	status    int
 	held      []byte
 	isStarted bool
@@ -68,19 +50,4 @@ func (r *reply) Write(data []byte) (int, error) {
 		return 0, err
 	}
 	return r.client.Write(data)
-}
-
-// ReadFrom is how http.ServeContent sends a file.
-func (r *reply) ReadFrom(from io.Reader) (int64, error) {
-	to := struct{ io.Writer }{r}
-	select {
-	case buffer := <-r.buffers:
-		if buffer == nil {
-			buffer = make([]byte, largeCopyBytes)
-		}
-		defer func() { r.buffers <- buffer }()
-		return io.CopyBuffer(to, from, buffer)
-	default:
-		return io.Copy(to, from)
-	}
 }

@@ -50,7 +50,7 @@ type Server struct {
 	options      Options
 	secret       secret
 	connections  atomic.Int64
-	buffers      copyBuffers
+	copyTurns    copyTurns
 	locks        webdav.LockSystem
 	listingTurns listingTurns
 }
@@ -60,7 +60,7 @@ func NewServer(options Options) *Server {
 	return &Server{
 		options:      options,
 		secret:       newSecret(),
-		buffers:      newCopyBuffers(),
+		copyTurns:    newCopyTurns(),
 		locks:        webdav.NewMemLS(),
 		listingTurns: newListingTurns(),
 	}
