@@ -94,7 +94,7 @@ def check(path, key, want, parquet):
     for reader, read in readers.items():
         try:
             yield from differences(reader, read(), want)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - any failure of a reader is a difference to report
             yield f"{reader}: {error!r}"
     for rows in slice(2, 200), slice(None, None, -3):
         text = f"[{rows.start or ''}:{rows.stop or ''}:{rows.step or ''}]"

@@ -112,7 +112,7 @@ def write(key, value, **options):
         try:
             store.put(key, value, **options)
             store[key]
-        except Exception:  # this version cannot store it, or cannot read it back
+        except Exception:  # noqa: BLE001 - this version cannot store it, or cannot read it back
             if key in store:
                 store.remove(key)
 
