@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from dateutil import tz
+from dateutil import tz  # type: ignore[import-untyped]
 
 warnings.simplefilter("ignore")
 path, seed = sys.argv[1], int(sys.argv[2])
@@ -74,7 +74,7 @@ IN_TABLES = {
 IN_FIXED = {
     "day": lambda rows: objects(days(rows)),
     "maybe": lambda rows: objects((random.rand(rows) > 0.5).tolist()),
-    "large": lambda rows: objects([2**62 + int(i) for i in random.randint(9, size=rows)]),
+    "large": lambda rows: objects([2**62 + int(i) for i in np.ravel(random.randint(9, size=rows))]),
     "scalars": lambda rows: objects(list(random.randn(rows).astype("f4"))),
     "clock": lambda rows: objects(list(times(rows).to_pydatetime())),
 }
