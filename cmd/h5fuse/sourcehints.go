@@ -55,6 +55,9 @@ func misunderstanding(command *cobra.Command, failure error) string {
 		return ""
 	case !stat.IsDir() && len(args) > 1 && isLike(name, args[1]):
 		pattern, rest := patternOf(args)
+		if len(rest) == 0 && strings.HasSuffix(command.Use, "DIR") {
+			return "" // the last file was meant as the mount point
+		}
 		return patternHint(command, filepath.Dir(name), pattern, rest)
 	}
 	return mountHint(command, name, failure)
