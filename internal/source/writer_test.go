@@ -38,11 +38,13 @@ func TestTheMarkOfAWriterIsFoundInEverySuperblock(t *testing.T) {
 func TestOnlyAppendingLeavesASWMRFileFresh(t *testing.T) {
 	overwrite := func(path string, content []byte) error {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err == nil {
-			_, err = file.Write(content)
-			err = errors.Join(err, file.Close())
+		if err != nil {
+			return err
 		}
-		return err
+		const pastMark = 12 // a writer changes its mark last
+		_, restErr := file.WriteAt(content[pastMark:], pastMark)
+		_, markErr := file.WriteAt(content[:pastMark], 0)
+		return errors.Join(restErr, markErr, file.Close())
 	}
 	for name, c := range map[string]struct {
 		change func(path string) error
