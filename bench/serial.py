@@ -18,8 +18,7 @@ HELPERS = 4
 ESTIMATED_CORES = (16, 64)
 # Functions that take a lock which all loads share. All of their time counts, as if it were one lock.
 LOCKED = r"cache\.\(\*Cache\)\.(ObtainAs|touch|Borrow|Return)|Gate\)\.(enterOwn|leaveOwn)|workers\)\.(take|put)|ReadAhead\)\.(observe|nextStep)"
-READ_AHEAD = r"ReadAhead\)\.load"
-REPLIES = r"connection\)\.send"
+REPLIES = r"Conn\)\.send"
 
 
 def seconds_in(profile: Path, *patterns: str) -> list[float]:
@@ -32,7 +31,7 @@ def seconds_in(profile: Path, *patterns: str) -> list[float]:
 def run(settings: Settings) -> None:
     note = "Processor seconds for a scan of ten times the usual size, with `--direct-io`. The last columns are estimates, in GB/s."
     estimates = [f"{cores} cores" for cores in ESTIMATED_CORES]
-    table.heading("Serial share", note, "Data", "All", "Locks", "Read-ahead", "Locating", "Replies", *estimates, "One reader")
+    table.heading("Serial share", note, "Data", "All", "Locks", "Locating", "Replies", *estimates, "One reader")
     with tempfile.TemporaryDirectory() as work, mock.patch.dict(os.environ, H5FUSE_PROFILE=work):
         binary = f"{work}/h5fuse"
         subprocess.run(["go", "build", "-tags", "profile", "-o", binary, "../cmd/h5fuse"], cwd=Path(__file__).parent, check=True)
@@ -40,7 +39,7 @@ def run(settings: Settings) -> None:
             with mounted(binary, source(f"{name}-x10"), "--direct-io") as mount:
                 scan(mount.path)
                 locating, gigabytes = mount.processor_seconds()[1], (mount.path / "data").stat().st_size / 1e9
-            daemon, locks, ahead, replies = seconds_in(Path(work, "cpu.pprof"), "", LOCKED, READ_AHEAD, REPLIES)
+            daemon, locks, replies = seconds_in(Path(work, "cpu.pprof"), "", LOCKED, REPLIES)
             total = daemon + locating
-            speeds = [gigabytes / max(total / cores, locks, ahead, locating / HELPERS) for cores in ESTIMATED_CORES]
-            table.row(f"`{name}`", *(f"{time:.2f}" for time in (total, locks, ahead, locating, replies)), *(f"{speed:.0f}" for speed in (*speeds, gigabytes / replies)))
+            speeds = [gigabytes / max(total / cores, locks, locating / HELPERS) for cores in ESTIMATED_CORES]
+            table.row(f"`{name}`", *(f"{time:.2f}" for time in (total, locks, locating, replies)), *(f"{speed:.0f}" for speed in (*speeds, gigabytes / replies)))
