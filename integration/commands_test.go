@@ -220,3 +220,22 @@ func TestCommandsExplainMistakes(t *testing.T) {
 	wantError(t, s.try("cat", source, "run"), 1, "is a group")
 	wantError(t, s.try("cat", source), 2)
 }
+
+func TestCheckFindsDamageInALargeAttribute(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	source := s.fixture(`
+f = create(libver="v108")
+f["x"] = 1
+f["x"].attrs["names"] = ["name"] * 5000
+f.close()
+with open(source, "r+b") as file:
+    stored = file.read().replace(b"GCOL", b"XXXX")
+    file.seek(0)
+    file.write(stored)
+`)
+	got := s.try("check", "--strict", source)
+	if got.status != 1 || !strings.Contains(got.stderr, "attribute names") {
+		t.Errorf("got %+v", got)
+	}
+}

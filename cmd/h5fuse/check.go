@@ -127,9 +127,9 @@ func (c *checked) writeText(out io.Writer) {
 	_, _ = fmt.Fprintf(out, "datasets checked: %d (%s); errors: %d\n", c.Datasets, bytesText(c.Bytes), len(c.Errors))
 }
 
-// warnOfAttributes leaves out the largest, and an object that is itself unreadable.
+// warnOfAttributes leaves out an object that is itself unreadable.
 func warnOfAttributes(ctx context.Context, t target, node catalog.Node) {
-	attributes, _ := node.Attributes(ctx, attribute.Small)
+	attributes, _ := node.Attributes(ctx, attribute.All)
 	for _, a := range attributes {
 		if a.Problem != nil {
 			t.warn(node.Path(), fmt.Errorf("attribute %s: %w", a.Name, a.Problem))
