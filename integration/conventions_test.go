@@ -253,6 +253,7 @@ f.createVariable("across", "i4", ("level", "station"))[:] = 1
 		"name[1].txt":    "Basel\n",
 		"name.csv":       "station,name\n0,Bern\n1,Basel\n",
 		"older/town.txt": "Genè\nZüri\n",
+		"older.cf.csv":   "town\nGenè\nZüri\n",
 		"flag.txt":       "y\nn\n",
 		".csv":           "flag,height,name\ny,540,Bern\nn,260,Basel\n",
 	} {

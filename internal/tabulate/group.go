@@ -91,7 +91,10 @@ func (g *groupTable) sort(ctx context.Context, entry catalog.Entry) error {
 		return nil
 	}
 	if g.isPhysical && len(stored.Shape()) == 2 && stored.HoldsCharacters() {
-		stored = stored.Strings()
+		stored, err = g.stringsOf(ctx, stored)
+		if err != nil {
+			return err
+		}
 	}
 	if rank := len(stored.Shape()); rank != 1 && rank != 2 {
 		g.builder.LeaveOut(entry.Name, fmt.Sprintf("it has %d axes", rank))
@@ -114,6 +117,15 @@ func (g *groupTable) sort(ctx context.Context, entry catalog.Entry) error {
 		g.further = append(g.further, namedArray{a, entry.Name})
 	}
 	return nil
+}
+
+// stringsOf joins characters even where no convention would. One that does also knows their encoding.
+func (g *groupTable) stringsOf(ctx context.Context, characters *array.Array) (*array.Array, error) {
+	decoded, err := g.Conventions.Decoded(ctx, characters)
+	if decoded == characters {
+		return characters.Strings(), err
+	}
+	return decoded, err
 }
 
 func (g *groupTable) shown(ctx context.Context, stored *array.Array) (*array.Array, error) {
