@@ -161,12 +161,25 @@ func (s Set) Labels(ctx context.Context, d *catalog.Dataset) ([]array.Axis, erro
 
 // Decoded is what the first convention makes of the array, or else the array itself.
 func (s Set) Decoded(ctx context.Context, a *array.Array) (*array.Array, error) {
+	return s.restated(ctx, a, func(c *Convention) restatement { return c.Decoded })
+}
+
+// InZarr returns the array itself unless a convention has another form for it.
+func (s Set) InZarr(ctx context.Context, a *array.Array) (*array.Array, error) {
+	return s.restated(ctx, a, func(c *Convention) restatement { return c.InZarr })
+}
+
+// restatement is a hook that returns another form of an array, or nil.
+type restatement = func(context.Context, *array.Array) (*array.Array, error)
+
+func (s Set) restated(ctx context.Context, a *array.Array, hookOf func(*Convention) restatement) (*array.Array, error) {
 	for _, c := range s {
-		if c.Decoded == nil {
+		hook := hookOf(&c)
+		if hook == nil {
 			continue
 		}
-		if decoded, err := c.Decoded(ctx, a); decoded != nil || err != nil {
-			return decoded, err
+		if other, err := hook(ctx, a); other != nil || err != nil {
+			return other, err
 		}
 	}
 	return a, nil
@@ -215,17 +228,4 @@ func (s Set) DeclaresEmpty(ctx context.Context, group *catalog.HDF5Group, name s
 		}
 	}
 	return false, nil
-}
-
-// InZarr returns the array itself unless a convention has another form for it.
-func (s Set) InZarr(ctx context.Context, a *array.Array) (*array.Array, error) {
-	for _, c := range s {
-		if c.InZarr == nil {
-			continue
-		}
-		if restated, err := c.InZarr(ctx, a); restated != nil || err != nil {
-			return restated, err
-		}
-	}
-	return a, nil
 }

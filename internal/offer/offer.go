@@ -60,15 +60,23 @@ func (o Object) first(ctx context.Context, endings ...string) string {
 	return ""
 }
 
-// Suffixes are those of the object's views, with their dots.
-func (o Object) Suffixes(ctx context.Context) (suffixes []string) {
+// Views are those that suit the object. Each is named by its suffix, with the dot.
+func (o Object) Views(ctx context.Context) (views []tree.Entry) {
 	for _, suffix := range builtin.Suffixes() {
 		if suffix == "stack" && !pathexpr.IsPattern(o.Name) {
 			continue // a stack of one adds nothing
 		}
-		if o.first(ctx, "."+suffix) != "" {
-			suffixes = append(suffixes, "."+suffix)
+		if node := o.Lookup(ctx, "."+suffix); node != nil {
+			views = append(views, tree.Entry{Name: "." + suffix, Node: node})
 		}
+	}
+	return views
+}
+
+// Suffixes are the names of Views.
+func (o Object) Suffixes(ctx context.Context) (suffixes []string) {
+	for _, found := range o.Views(ctx) {
+		suffixes = append(suffixes, found.Name)
 	}
 	return suffixes
 }

@@ -102,10 +102,8 @@ func (q *request) addAttributes(ctx context.Context, p *page, object catalog.Nod
 
 // viewsOf links to the views of an object in the directory of the page. Those that are datasets have pages of their own.
 func viewsOf(ctx context.Context, object offer.Object) (views []link) {
-	for _, suffix := range object.Suffixes(ctx) {
-		if node := object.Lookup(ctx, suffix); node != nil {
-			views = append(views, link{suffix, hrefTo(object.Name+suffix, node)})
-		}
+	for _, found := range object.Views(ctx) {
+		views = append(views, link{found.Name, hrefTo(object.Name+found.Name, found.Node)})
 	}
 	return views
 }
