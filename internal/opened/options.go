@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -30,17 +31,22 @@ type Options struct {
 	Explain func(error) string
 }
 
-// Defaults are those of the library and of the command.
-func Defaults() Options {
+// defaultCacheBytes looks only once, since finding the cgroup's limit reads the whole table of mounts.
+var defaultCacheBytes = sync.OnceValue(func() int64 {
 	cacheBytes := uint64(1 << 30)
 	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
 		if bytes, err := limit(); err == nil {
 			cacheBytes = min(cacheBytes, bytes/4)
 		}
 	}
+	return int64(cacheBytes)
+})
+
+// Defaults are those of the library and of the command.
+func Defaults() Options {
 	return Options{
 		Engine: mapper.Options{
-			CacheBytes: int64(cacheBytes), Workers: runtime.GOMAXPROCS(0), MaxChunkBytes: 2 << 30, SpillBytes: 64 << 30,
+			CacheBytes: defaultCacheBytes(), Workers: runtime.GOMAXPROCS(0), MaxChunkBytes: 2 << 30, SpillBytes: 64 << 30,
 			SpillDirs: cache.SpillDirs{Candidates: []string{cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), "/var/tmp"}}, // /tmp is often memory
 		},
 		Remote:  remote.Options{Timeout: 30 * time.Second, MaxRequests: remote.DefaultMaxRequests},

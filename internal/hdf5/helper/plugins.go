@@ -51,8 +51,12 @@ func privatePlugins() (directory string, found bool) {
 
 // systemPlugins lists where the system's libhdf5 would look: on Debian, and as its makers build it.
 func systemPlugins() []string {
-	debian, _ := filepath.Glob("/usr/lib/*-linux-gnu/hdf5/serial/plugins")
-	return append(debian, "/usr/local/hdf5/lib/plugin")
+	// Glob lists the directory at each level below a wildcard, and these hold thousands of libraries.
+	directories, _ := filepath.Glob("/usr/lib/*-linux-gnu")
+	for i, libraries := range directories {
+		directories[i] = filepath.Join(libraries, "hdf5/serial/plugins")
+	}
+	return append(directories, "/usr/local/hdf5/lib/plugin")
 }
 
 // inSearchOrder keeps one directory from hiding the others. libhdf5 1.x ends its whole search at
