@@ -20,7 +20,17 @@ type openFile struct {
 	oversized bool
 }
 
-func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+func (f *fileSystem) open(ctx context.Context, in *fuse.OpenIn) {
+	var out fuse.OpenOut
+	if status := f.openHandle(in, &out); !status.Ok() {
+		f.kernel.Reply(in.Unique, status)
+		return
+	}
+	f.kernel.ReplyOpened(in.Unique, out)
+	f.sendNext(ctx, in.NodeId) // while the reader is waking up
+}
+
+func (f *fileSystem) openHandle(in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	file, ok := f.nodes.get(in.NodeId).(tree.File)
 	if !ok {
 		return fuse.EISDIR
@@ -130,6 +140,7 @@ func (f *fileSystem) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekO
 	return status
 }
 
-func (f *fileSystem) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
+func (f *fileSystem) release(in *fuse.ReleaseIn) {
 	_ = f.files.remove(in.Fh).content.Close() // nothing was written
+	f.kernel.Reply(in.Unique, fuse.OK)
 }

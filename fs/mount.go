@@ -79,7 +79,7 @@ var errNoSharedMmap = errors.New("this kernel cannot combine direct I/O with sha
 // serve answers the requests that arrive on a device, which it takes over.
 func serve(device int, root tree.Dir, options Options) (unmounted <-chan struct{}, _ error) {
 	f := &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), options: options, replies: buffer.NewPool(replyBytes)}
-	f.kernel = conn.New(device, f, conn.Hooks{Read: f.read, Opened: f.sendNext}, options.Logger)
+	f.kernel = conn.New(device, f, conn.FileHandlers{Open: f.open, Read: f.read, Release: f.release}, options.Logger)
 	f.nodes = newNodeTable(root, keptNodeBytes)
 	if err := f.kernel.Start(); err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-// Package descriptor takes open files from other processes.
+// Package descriptor has the system calls on bare descriptors that several packages need.
 package descriptor
 
 import (

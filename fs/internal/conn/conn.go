@@ -9,10 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"unsafe"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -47,13 +45,12 @@ const (
 	smallestWrite = 4 << 10
 )
 
-// Conn carries the kernel's requests to go-fuse's protocol server, and reads to the file
+// Conn carries the kernel's requests to go-fuse's protocol server, and those on open files to the file
 // system. go-fuse's own loop would give each read a buffer before it could wait its turn, and could
 // not answer a request whose handler is stuck. Its methods are safe for concurrent use once it has started.
 type Conn struct {
-	device   *os.File
-	raw      syscall.RawConn
-	hooks    Hooks
+	device   device
+	files    FileHandlers
 	protocol *fuse.ProtocolServer
 	requests *requests
 	tasks    *task.Group
@@ -63,31 +60,31 @@ type Conn struct {
 	clearsPartialPages bool // whether the kernel does, when it stores them
 
 	end          sync.Once
-	listeners    atomic.Int32 // that are not handling a request
+	listeners    atomic.Int32  // that are not handling a request
+	lastThread   atomic.Uint32 // that sent a request
 	watching     atomic.Bool
 	unattended   atomic.Uint64          // counts the requests that were handled with nobody listening
 	postponed    atomic.Pointer[[]byte] // a release
 	replyBuffers sync.Pool
 }
 
-// Hooks are what a file system does beside go-fuse's interface.
-type Hooks struct {
-	// Read answers a read, by calling Reply.
-	Read func(*fuse.ReadIn)
-	// Opened follows the answer to an opening, and so runs while the reader is waking up.
-	Opened func(ctx context.Context, node uint64)
+// FileHandlers take the requests on open files, which come in the greatest numbers. Each sends its own reply.
+type FileHandlers struct {
+	// Open may work on after its reply, until the context ends.
+	Open    func(context.Context, *fuse.OpenIn)
+	Read    func(*fuse.ReadIn)
+	Release func(*fuse.ReleaseIn)
 }
 
-// New takes over a device. All requests but reads go to fileSystem.
-func New(device int, fileSystem fuse.RawFileSystem, hooks Hooks, logger *log.Logger) *Conn {
-	c := &Conn{device: os.NewFile(uintptr(device), "/dev/fuse"), hooks: hooks, tasks: task.NewGroup(), ended: make(chan struct{})}
+// New takes over a device. The requests that files does not take go to fileSystem.
+func New(descriptor int, fileSystem fuse.RawFileSystem, files FileHandlers, logger *log.Logger) *Conn {
+	c := &Conn{device: device{number: descriptor}, files: files, tasks: task.NewGroup(), ended: make(chan struct{})}
 	c.protocol = fuse.NewProtocolServer(fileSystem, &fuse.MountOptions{
 		Logger: logger, MaxWrite: MaxRead, MaxBackground: maxBackground, EnableSymlinkCaching: true, ExplicitDataCacheControl: true,
 		ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_HAS_EXPIRE_ONLY,
 	})
 	c.requests = newRequests(c.tasks.Context(), isLeaving, func(id uint64) { c.Reply(id, fuse.EINTR) })
 	c.clearsPartialPages = clearsPartialPages(kernelRelease())
-	c.raw, _ = c.device.SyscallConn() // it fails only for a nil file
 	c.replyBuffers.New = func() any { return new([]byte) }
 	return c
 }
@@ -95,13 +92,13 @@ func New(device int, fileSystem fuse.RawFileSystem, hooks Hooks, logger *log.Log
 // Start answers the kernel's first request, and leaves the others to listeners.
 func (c *Conn) Start() error {
 	in, out := make([]byte, messageBytes), make([]byte, messageBytes)
-	n, err := c.receive(in)
+	n, err := c.device.receive(in)
 	if err == nil {
 		n, _ = c.protocol.HandleRequest([][]byte{in[:n]}, [][]byte{out})
 		// go-fuse ties the size of reads to that of writes, for which each listener would need room.
 		agreed := as[fuse.InitOut](out[unsafe.Sizeof(fuse.OutHeader{}):])
 		agreed.MaxWrite, c.granted = smallestWrite, agreed.Flags64()
-		err = c.send(out[:n])
+		err = c.device.send(out[:n])
 	}
 	if err != nil {
 		c.Close()
@@ -114,7 +111,7 @@ func (c *Conn) Start() error {
 // Close cancels the requests under way, and waits for them.
 func (c *Conn) Close() {
 	c.tasks.Close()
-	_ = c.device.Close()
+	c.device.close()
 }
 
 // Ended is closed once the mount is gone.
@@ -138,71 +135,49 @@ func bytesOf[T any](value *T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
 }
 
-func (c *Conn) receive(dst []byte) (n int, err error) {
-	// ENOENT is a request that was withdrawn.
-	for err = unix.EINTR; errors.Is(err, unix.EINTR) || errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EAGAIN); {
-		if closed := c.raw.Control(func(device uintptr) { n, err = unix.Read(int(device), dst) }); closed != nil {
-			return 0, closed
-		}
-	}
-	return n, err
-}
-
-// vectors are reused, since a scan would otherwise keep the collector running.
-var vectors = sync.Pool{New: func() any { return new([]unix.Iovec) }}
-
-func (c *Conn) send(first []byte, rest ...[]byte) (err error) {
-	vector := vectors.Get().(*[]unix.Iovec)
-	defer vectors.Put(vector)
-	add := func(part []byte) {
-		*vector = append(*vector, unix.Iovec{Base: unsafe.SliceData(part)})
-		(*vector)[len(*vector)-1].SetLen(len(part))
-	}
-	*vector = (*vector)[:0]
-	add(first)
-	for _, part := range rest {
-		add(part)
-	}
-	closed := c.raw.Control(func(device uintptr) {
-		if _, _, errno := unix.Syscall(unix.SYS_WRITEV, device, uintptr(unsafe.Pointer(&(*vector)[0])), uintptr(len(*vector))); errno != 0 {
-			err = errno
-		}
-	})
-	return errors.Join(err, closed)
-}
-
 func (c *Conn) handle(in []byte) {
-	header := as[fuse.InHeader](in)
-	if task.Guard(func() error {
-		size := messageBytes
-		switch header.Opcode {
-		case opRead:
-			c.hooks.Read(as[fuse.ReadIn](in))
-			return nil
-		case opReadDir, opReadDirPlus:
-			size += int(as[fuse.ReadIn](in).Size)
-		case opGetXattr, opListXattr:
-			size += int(as[fuse.GetXAttrIn](in).Size)
-		}
-		out := c.replyBuffers.Get().(*[]byte)
-		defer c.replyBuffers.Put(out)
-		if len(*out) < size {
-			*out = make([]byte, size)
-		}
-		n, status := c.protocol.HandleRequest([][]byte{in}, [][]byte{*out})
-		if !status.Ok() {
-			return unix.Errno(status)
-		}
-		if n > 0 {
-			_ = c.send((*out)[:n])
-		}
-		if header.Opcode == opOpen {
-			c.hooks.Opened(c.tasks.Context(), header.NodeId)
-		}
-		return nil
-	}) != nil {
-		c.Reply(header.Unique, fuse.EIO)
+	if task.Guard(func() error { return c.dispatch(in) }) != nil {
+		c.Reply(as[fuse.InHeader](in).Unique, fuse.EIO)
 	}
+}
+
+func (c *Conn) dispatch(in []byte) error {
+	switch as[fuse.InHeader](in).Opcode {
+	case opOpen:
+		c.files.Open(c.tasks.Context(), as[fuse.OpenIn](in))
+	case opRead:
+		c.files.Read(as[fuse.ReadIn](in))
+	case opRelease:
+		c.files.Release(as[fuse.ReleaseIn](in))
+	case opReadDir, opReadDirPlus:
+		return c.passToProtocol(in, messageBytes+int(as[fuse.ReadIn](in).Size))
+	case opGetXattr, opListXattr:
+		return c.passToProtocol(in, messageBytes+int(as[fuse.GetXAttrIn](in).Size))
+	default:
+		return c.passToProtocol(in, messageBytes)
+	}
+	return nil
+}
+
+func (c *Conn) passToProtocol(in []byte, replyBytes int) error {
+	out := c.replyBuffers.Get().(*[]byte)
+	defer c.replyBuffers.Put(out)
+	if len(*out) < replyBytes {
+		*out = make([]byte, replyBytes)
+	}
+	n, status := c.protocol.HandleRequest([][]byte{in}, [][]byte{*out})
+	if !status.Ok() {
+		return unix.Errno(status)
+	}
+	if n > 0 {
+		_ = c.device.send((*out)[:n]) // see Reply
+	}
+	return nil
+}
+
+// ReplyOpened answers an opening that has worked.
+func (c *Conn) ReplyOpened(request uint64, opened fuse.OpenOut) {
+	c.Reply(request, fuse.OK, bytesOf(&opened))
 }
 
 // Reply ignores a failure, which means that the request has had its answer or the mount has gone.
@@ -216,7 +191,7 @@ func (c *Conn) message(request uint64, status fuse.Status, parts ...[]byte) erro
 	for _, part := range parts {
 		header.Length += uint32(len(part))
 	}
-	return c.send(bytesOf(header), parts...)
+	return c.device.send(bytesOf(header), parts...)
 }
 
 // Prune asks the kernel to forget those of the nodes that nobody is using. Linux supports that from 6.18.

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -18,6 +17,8 @@ const (
 	unattendedFor = time.Millisecond
 	// awakeFor is about what it costs to sleep and be woken, and as long as a tool takes to send its next request.
 	awakeFor = 50 * time.Microsecond
+	// A yield takes longer than several looks at the device, and a request that comes meanwhile waits.
+	looksPerYield = 16
 	// A read of up to briefReadBytes is mostly copied from the cache in less time than that.
 	briefReadBytes = 64 << 10
 )
@@ -33,7 +34,7 @@ func (c *Conn) addListener() {
 func (c *Conn) listen() {
 	in := make([]byte, messageBytes)
 	for {
-		n, err := c.receive(in)
+		n, err := c.device.receive(in)
 		if err != nil {
 			c.end.Do(func() { close(c.ended) })
 			return
@@ -60,7 +61,7 @@ func (c *Conn) serve(request []byte) (stays bool) {
 	}
 	isBrief := header.Opcode != opRead || as[fuse.ReadIn](request).Size <= briefReadBytes
 	if c.listeners.Add(-1) == 0 {
-		if isBrief && (header.Opcode == opRelease || !c.hasRequest()) {
+		if isBrief && c.isAlone(header) {
 			c.leaveUnattended()
 		} else {
 			c.addListener()
@@ -76,6 +77,12 @@ func (c *Conn) serve(request []byte) (stays bool) {
 	}
 	c.stayAwake()
 	return true
+}
+
+// isAlone reports whether no other request seems to be waiting. Asking the kernel would delay the reply by a tenth, so that
+// is not done for a thread that also sent the last request. Nobody waits for a release, which names no thread.
+func (c *Conn) isAlone(request *fuse.InHeader) bool {
+	return request.Opcode == opRelease || c.lastThread.Swap(request.Pid) == request.Pid || !c.device.isReady()
 }
 
 // rejoin counts a listener as free again, unless so many are free already.
@@ -114,21 +121,16 @@ func (c *Conn) handlePostponed() {
 // stayAwake reports whether a request has come. It yields to whoever wants the core, so it spends only time that
 // nobody else has a use for.
 func (c *Conn) stayAwake() bool {
-	for started := time.Now(); runtime.NumCPU() > 1 && time.Since(started) < awakeFor; {
-		if c.hasRequest() {
+	started := time.Now()
+	for looks := 0; runtime.NumCPU() > 1 && time.Since(started) < awakeFor; looks++ {
+		if c.device.isReady() {
 			return true
 		}
-		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+		if looks%looksPerYield == 0 {
+			_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+		}
 	}
 	return false
-}
-
-func (c *Conn) hasRequest() bool {
-	device, now := unix.PollFd{Events: unix.POLLIN}, unix.Timespec{}
-	return c.raw.Control(func(fd uintptr) {
-		device.Fd = int32(fd)
-		_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&device)), 1, uintptr(unsafe.Pointer(&now)), 0, 0, 0)
-	}) != nil || device.Revents != 0
 }
 
 // leaveUnattended sees to it that another listens, should the present request last, and that no release stays postponed.

@@ -17,7 +17,10 @@ type stuckRoot struct {
 	released chan uint64
 }
 
-func (r *stuckRoot) Release(_ <-chan struct{}, in *fuse.ReleaseIn) { r.released <- in.Fh }
+func (r *stuckRoot) release(in *fuse.ReleaseIn) {
+	r.released <- in.Fh
+	r.conn.Reply(in.Unique, fuse.OK)
+}
 
 func (r *stuckRoot) Lookup(_ <-chan struct{}, header *fuse.InHeader, name string, _ *fuse.EntryOut) fuse.Status {
 	if name == "stuck" {
@@ -42,7 +45,7 @@ func fakeKernel(t *testing.T, root *stuckRoot) int {
 	if _, err := unix.Write(pair[0], bytesOf(&first)); err != nil {
 		t.Fatal(err)
 	}
-	root.conn = New(pair[1], root, Hooks{}, nil)
+	root.conn = New(pair[1], root, FileHandlers{Release: root.release}, nil)
 	if err := root.conn.Start(); err != nil {
 		t.Fatal(err)
 	}

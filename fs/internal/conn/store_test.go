@@ -26,7 +26,7 @@ func isStored(t *testing.T, release string, size int) bool {
 		t.Fatal(err)
 	}
 	defer func() { _ = unix.Close(pair[0]) }()
-	c := New(pair[1], fuse.NewDefaultRawFileSystem(), Hooks{}, nil)
+	c := New(pair[1], fuse.NewDefaultRawFileSystem(), FileHandlers{}, nil)
 	defer c.Close()
 	c.clearsPartialPages = clearsPartialPages(release)
 	if err := c.Store(2, make([]byte, size)); (err == nil) != c.CanStore(int64(size)) {
