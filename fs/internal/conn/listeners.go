@@ -15,6 +15,8 @@ const (
 	maxListeners = 16
 	// unattendedFor is how long a brief request that turns out to wait may hold up the others.
 	unattendedFor = time.Millisecond
+	// Each look at that takes the listener's core for a twentieth of a millisecond, so in a stream of brief requests they are rarer.
+	unattendedInStream = 5 * time.Millisecond
 	// awakeFor is about what it costs to sleep and be woken, and as long as a tool takes to send its next request.
 	awakeFor = 50 * time.Microsecond
 	// A yield takes longer than several looks at the device, and a request that comes meanwhile waits.
@@ -136,20 +138,24 @@ func (c *Conn) stayAwake() bool {
 // leaveUnattended sees to it that another listens, should the present request last, and that no release stays postponed.
 func (c *Conn) leaveUnattended() {
 	if seen := c.unattended.Add(1); c.watching.CompareAndSwap(false, true) {
-		c.watchFrom(seen)
+		c.watchFrom(seen, unattendedFor)
 	}
 }
 
-func (c *Conn) watchFrom(seen uint64) {
-	time.AfterFunc(unattendedFor, func() {
+func (c *Conn) watchFrom(seen uint64, wait time.Duration) {
+	time.AfterFunc(wait, func() {
 		c.watching.Store(false)
+		if now := c.unattended.Load(); now != seen {
+			if c.watching.CompareAndSwap(false, true) {
+				c.watchFrom(now, unattendedInStream)
+			}
+			return
+		}
 		if c.postponed.Load() != nil {
 			c.tasks.Go(func(context.Context) { c.handlePostponed() })
 		}
-		if now := c.unattended.Load(); now == seen && c.listeners.Load() == 0 {
+		if c.listeners.Load() == 0 {
 			c.addListener()
-		} else if now != seen && c.watching.CompareAndSwap(false, true) {
-			c.watchFrom(now)
 		}
 	})
 }
