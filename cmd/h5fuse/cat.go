@@ -14,11 +14,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"h5fuse/internal/content"
+	"h5fuse/internal/descriptor"
 	"h5fuse/internal/tree"
 )
 
@@ -178,7 +178,7 @@ func (c copier) writePart(ctx context.Context, content content.Content, buffer [
 func writePieces(file *os.File, pieces [][]byte) error {
 	written := 0
 	if raw, err := file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { written, _ = unix.Writev(int(fd), pieces) }) // Write meets any error again
+		_ = raw.Control(func(fd uintptr) { written, _ = descriptor.Writev(int(fd), pieces[0], pieces[1:]) }) // Write meets any error again
 	}
 	for _, piece := range pieces {
 		if written < len(piece) {
