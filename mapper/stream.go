@@ -46,7 +46,7 @@ func (s *Stream) Borrow(offset, size int64) *Loan {
 	}
 	loan := s.dataset.store.Lend(offset, size)
 	if loan != nil {
-		s.ahead.Observe(offset, size)
+		s.ahead.ObserveLoan(loan, offset, size)
 	}
 	return loan
 }

@@ -100,7 +100,10 @@ func (c *Chunked) cached(g *geometry.Grid, h holes, shallow bool) Store {
 	}
 	// Read knows better than to load a whole chunk from the spill, and what to do if that fails.
 	awaits := func(missing schedule.Request) bool { return !c.spilled.ServesPieces(missing.Key.Index) }
-	return &tiled{holes: h, env: c.env, grid: g, key: c.key(), perEntry: c.perEntry, loader: c, remote: c.remote, spilled: c.spilled, awaits: awaits}
+	return &tiled{
+		holes: h, env: c.env, grid: g, key: c.key(), perEntry: c.perEntry, loader: c, remote: c.remote, spilled: c.spilled, awaits: awaits,
+		onlyDecodes: !c.remote && c.pipeline.Handles(0) && c.ref.File.Info().Writer == nil,
+	}
 }
 
 // fitsCache reports whether a row of chunks stays whole. The next row may then have no room to be read ahead,

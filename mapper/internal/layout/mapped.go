@@ -171,6 +171,7 @@ func (x *Mapped) AheadCost(ctx context.Context) schedule.AheadCost {
 				cost.OutBytes = geometry.CeilDiv(cost.OutBytes, geometry.CeilDiv(max(last-first, first-last)+1, s.From.Size()))
 			}
 			cost.OutBytes, cost.CachedBytes = min(cost.OutBytes, m.Target.Size())*sideBySide, min(cost.CachedBytes, hdf5.MaxBytes/sideBySide)*sideBySide
+			cost.OnlyDecodes = false // a step may have to open a source, of any kind
 			return cost
 		}
 	}

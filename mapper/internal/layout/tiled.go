@@ -29,6 +29,8 @@ type tiled struct {
 	perEntry int64
 	loader   schedule.Loader
 	remote   bool
+	// onlyDecodes is for schedule.AheadCost.
+	onlyDecodes bool
 	// spilled, unless nil, may serve pieces of cells past the cache.
 	spilled *spill.Cells
 	// awaits, unless nil, says whether a loan may wait for an entry that is missing.
@@ -116,5 +118,5 @@ func (t *tiled) Prefetch(ctx context.Context, offset, size int64) {
 }
 
 func (t *tiled) AheadCost(context.Context) schedule.AheadCost {
-	return schedule.AheadCost{Row: t.grid.Row(t.perEntry), Remote: t.remote}
+	return schedule.AheadCost{Row: t.grid.Row(t.perEntry), Remote: t.remote, OnlyDecodes: t.onlyDecodes}
 }

@@ -112,6 +112,10 @@ func (f *Fetch) Wait() error { return f.pending.Wait() }
 // loaderPerWorker marks the context of a goroutine that reads ahead beside enough others to keep all workers busy.
 type loaderPerWorker struct{}
 
+func decodingItself(ctx context.Context) context.Context {
+	return context.WithValue(ctx, loaderPerWorker{}, struct{}{})
+}
+
 // Prefetch returns once the load has started. A failure is left for a reader to meet.
 func (s *Scheduler) Prefetch(ctx context.Context, request Request) {
 	entry := s.Cache.Find(request.Key)

@@ -105,6 +105,12 @@ func (g *Gate) leaveOwn(bytes int64) {
 	g.admit()
 }
 
+func (g *Gate) hasFreeSlot() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.inside < g.slots
+}
+
 // whileAway lets another load use a slot until wait returns. The memory stays counted.
 func (g *Gate) whileAway(wait func() error) error {
 	add := func(n int) {

@@ -12,11 +12,12 @@ type Loan struct {
 	// Blame, unless nil, adds to the error of a load.
 	Blame func(error) error
 
-	scheduler *Scheduler
-	held      []heldEntry
-	stretches []stretch
-	pieces    [][]byte // empty until Wait has worked
-	heldBytes int64    // unless 0, some entries were missing
+	scheduler  *Scheduler
+	assistance assistance
+	held       []heldEntry
+	stretches  []stretch
+	pieces     [][]byte // empty until Wait has worked
+	heldBytes  int64    // unless 0, some entries were missing
 }
 
 type heldEntry struct {
@@ -104,7 +105,28 @@ func (l *Loan) Wait(ctx context.Context) ([][]byte, error) {
 	return l.pieces, nil
 }
 
+// awaitsOthers reports whether somebody is loading one of the missing entries.
+func (l *Loan) awaitsOthers() bool {
+	for _, h := range l.held {
+		if h.entry != nil {
+			continue
+		}
+		entry := l.scheduler.Cache.Find(h.Key)
+		if entry == nil {
+			continue
+		}
+		isOnItsWay := entry.Expects(h.Parts) && !entry.Has(h.Parts)
+		entry.Release(0)
+		if isOnItsWay {
+			return true
+		}
+	}
+	return false
+}
+
 func (l *Loan) fetch(ctx context.Context) error {
+	for ctx.Err() == nil && l.awaitsOthers() && l.assistance.takeStep() {
+	}
 	fetch := l.scheduler.NewFetch()
 	for i := range l.held {
 		if h := &l.held[i]; h.entry == nil {

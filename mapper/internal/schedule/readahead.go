@@ -36,6 +36,8 @@ const (
 type AheadCost struct {
 	geometry.Row
 	Remote bool // loads wait for a network
+	// OnlyDecodes says that loads wait for nothing but the file, so that a reader may take them on.
+	OnlyDecodes bool
 }
 
 // ReadAhead watches the reads of one handle, and loads ahead of those that are sequential. It is
@@ -60,6 +62,7 @@ type run struct {
 	ahead, target int64 // prefetching has reached ahead, and is to reach target
 	loaders       int   // goroutines that take its steps
 	promised      bool  // the reader has said that it will go on to the end
+	assisted      bool  // the reader takes the place of a loader
 	second        int64 // in which the run was last counted as active
 	// early spans the reads that left a gap after next. It is empty if there are none.
 	early struct{ from, to int64 }
@@ -119,20 +122,35 @@ func (a *ReadAhead) Close() {
 }
 
 // Observe notes a read.
-func (a *ReadAhead) Observe(offset, size int64) { a.observe(offset, size, false) }
+func (a *ReadAhead) Observe(offset, size int64) { a.observe(read{offset: offset, size: size}) }
 
 // ExpectScan starts to load for a reader who will go from the start to the end.
-func (a *ReadAhead) ExpectScan() { a.observe(0, 0, true) }
+func (a *ReadAhead) ExpectScan() { a.observe(read{promises: true}) }
 
-func (a *ReadAhead) observe(offset, size int64, promised bool) {
-	if a.cost.OutBytes == 0 || offset < 0 || offset >= a.size {
-		return
+// read is what ReadAhead hears of one.
+type read struct {
+	offset, size int64
+	promises     bool // to go on to the end
+	assists      bool
+}
+
+// observe returns the run of a read, or nil if nothing is loaded ahead of it.
+func (a *ReadAhead) observe(latest read) *run {
+	if a.cost.OutBytes == 0 || latest.offset < 0 || latest.offset >= a.size {
+		return nil
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	r := a.runAt(offset)
-	r.add(offset, size)
-	r.promised = r.promised || promised
+	r := a.runAt(latest.offset)
+	r.add(latest.offset, latest.size)
+	r.promised = r.promised || latest.promises
+	r.assisted = latest.assists
+	a.extend(r)
+	return r
+}
+
+// extend moves a run's target as far as its reads have earned.
+func (a *ReadAhead) extend(r *run) {
 	if a.cost.Remote && !r.promised && r.isSparse() {
 		return
 	}
@@ -159,12 +177,20 @@ func (a *ReadAhead) observe(offset, size int64, promised bool) {
 	}
 }
 
-// startLoaders gives a run a goroutine for each worker, if it has that many steps to take. One is enough for a server.
-func (a *ReadAhead) startLoaders(r *run, steps int64) {
-	wanted := int(min(steps, int64(a.scheduler.Workers)))
-	if a.cost.Remote {
-		wanted = 1
+// mostLoaders is one for each worker. One in all is enough for a server.
+func (a *ReadAhead) mostLoaders(r *run) int {
+	switch {
+	case a.cost.Remote:
+		return 1
+	case r.assisted:
+		return a.scheduler.Workers - 1
 	}
+	return a.scheduler.Workers
+}
+
+// startLoaders starts no more than there are steps to take.
+func (a *ReadAhead) startLoaders(r *run, steps int64) {
+	wanted := int(min(steps, int64(a.mostLoaders(r))))
 	if a.loads == nil {
 		a.loads, a.cancel = context.WithCancel(a.scheduler.Tasks.Context())
 	}
@@ -240,29 +266,40 @@ func (a *ReadAhead) step() int64 {
 }
 
 func (a *ReadAhead) load(ctx context.Context, r *run) {
-	decodingItself := context.WithValue(ctx, loaderPerWorker{}, struct{}{})
+	here := decodingItself(ctx)
 	for ctx.Err() == nil {
-		from, size, loaders := a.nextStep(r)
+		from, size, isFullCrew := a.nextStep(r)
 		if size == 0 {
 			return
 		}
-		if loaders == a.scheduler.Workers {
-			a.prefetch(decodingItself, from, size)
+		if isFullCrew {
+			a.prefetch(here, from, size)
 		} else {
 			a.prefetch(ctx, from, size)
 		}
 	}
 }
 
-// nextStep also counts the run's loaders. A size of 0 ends the one that has asked.
-func (a *ReadAhead) nextStep(r *run) (from, size int64, loaders int) {
+// nextStep also reports whether the run has all the loaders that it may. A size of 0 ends the one that has asked.
+func (a *ReadAhead) nextStep(r *run) (from, size int64, isFullCrew bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if r.ahead >= r.target {
+	most := a.mostLoaders(r)
+	if r.loaders <= most {
+		from, size = a.advance(r)
+	}
+	if size == 0 {
 		r.loaders--
-		return 0, 0, r.loaders
+	}
+	return from, size, r.loaders == most && !a.cost.Remote
+}
+
+// advance hands out a run's next step, whose size is 0 at the target.
+func (a *ReadAhead) advance(r *run) (from, size int64) {
+	if r.ahead >= r.target {
+		return 0, 0
 	}
 	step := a.step()
 	from, r.ahead = r.ahead, min(r.target, r.ahead+step-r.ahead%step)
-	return from, r.ahead - from, r.loaders
+	return from, r.ahead - from
 }
