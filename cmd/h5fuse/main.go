@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"h5fuse/cmd/h5fuse/internal/early"
 	"h5fuse/internal/hdf5/helper"
 	"h5fuse/internal/remote"
 	"h5fuse/internal/text"
@@ -65,6 +66,7 @@ func rootCommand() *cobra.Command {
 }
 
 func run() int {
+	defer early.Stop()
 	command, err := rootCommand().ExecuteC()
 	var status exitStatus
 	switch {

@@ -58,6 +58,9 @@ var _ hdf5.Metadata = (*Pool)(nil)
 func New(workers int, withDescriptors func(func() error) error) *Pool {
 	environment := helperEnvironment()
 	return newPool(workers, func() (started *helper, err error) {
+		if early := earlyHelper.Swap(nil); early != nil {
+			return early, nil
+		}
 		err = withDescriptors(func() (err error) {
 			started, err = startProcess(environment)
 			return err
