@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"runtime"
-	"runtime/debug"
 
+	"h5fuse/internal/collector"
 	"h5fuse/internal/opened"
 )
 
@@ -12,11 +12,7 @@ import (
 // slot for a while, and requests should not queue behind it.
 const spareProcs = 4
 
-// gcPercent trades a little time for memory. The heap is mostly the tree; data lies outside it.
-const gcPercent = 50
-
-// ballastBytes are never touched, and so take no memory. They keep the collector from running after each
-// megabyte while the heap is small.
+// ballastBytes are for collector.Tune.
 const ballastBytes = 8 << 20
 
 // startProfile does something only in a build with the profile tag.
@@ -28,8 +24,7 @@ func (f *readFlags) open(ctx context.Context, name, mountPoint string, show []st
 		return nil, nil, err
 	}
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), int(f.workers)) + spareProcs)
-	debug.SetGCPercent(gcPercent)
-	ballast := make([]byte, ballastBytes)
+	collector.Tune(ballastBytes)
 
 	options := f.options()
 	options.MountPoint = mountPoint
@@ -43,7 +38,6 @@ func (f *readFlags) open(ctx context.Context, name, mountPoint string, show []st
 	return source, func() {
 		stopProfile()
 		source.Close()
-		runtime.KeepAlive(ballast)
 	}, nil
 }
 

@@ -12,14 +12,17 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"h5fuse/decode"
+	"h5fuse/internal/collector"
 	"h5fuse/internal/fault"
 	"h5fuse/internal/hdf5/wire"
 
 	"golang.org/x/sys/unix"
 )
+
+// ballastBytes are for collector.Tune.
+const ballastBytes = 4 << 20
 
 // state is global because libhdf5 is, and calls back.
 var state struct {
@@ -55,8 +58,7 @@ func init() {
 // serveAll answers the pool's requests until that goes away.
 func serveAll() error {
 	runtime.LockOSThread() // libhdf5 keeps its error stack per thread
-	debug.SetGCPercent(50)
-	defer runtime.KeepAlive(make([]byte, 4<<20)) // untouched, it only spaces out the collections of a small heap
+	collector.Tune(ballastBytes)
 	var err error
 	if state.progress, _, err = wire.MapProgress(os.NewFile(wire.ProgressFD, "progress")); err != nil {
 		return fmt.Errorf("%s is for h5fuse itself to set: %w", wire.HelperVariable, err)

@@ -1,0 +1,27 @@
+// Package collector tunes Go's garbage collector for the command and its helpers. The library leaves it alone.
+package collector
+
+import (
+	"runtime"
+	"runtime/debug"
+)
+
+const (
+	// percent trades a little time for memory. The heap is mostly metadata; the data lies outside it.
+	percent = 50
+	// The first collection comes at this size of the heap, times the percentage.
+	firstHeapBytes = 4 << 20
+)
+
+// ballast is never touched, and so takes no memory.
+var ballast []byte
+
+// Tune keeps the collector from running after each megabyte while the heap is small. It lets the heap grow as if
+// that held ballastBytes more.
+func Tune(ballastBytes int) {
+	// Until it has run once, the collector takes the ballast for garbage, and would run at once. That costs a short
+	// command a tenth of its time.
+	debug.SetGCPercent((firstHeapBytes + ballastBytes) * (100 + percent) / firstHeapBytes)
+	ballast = make([]byte, ballastBytes)
+	runtime.AddCleanup(new(*byte), func(int) { debug.SetGCPercent(percent) }, 0)
+}
