@@ -239,3 +239,22 @@ with open(source, "r+b") as file:
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestCheckFindsDamageThatHidesAllOfAnObjectsAttributes(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	source := s.fixture(`
+f = create(libver="v108")
+f["group/x"] = 1
+f["group"].attrs.update({f"a{i}": i for i in range(20)})
+f.close()
+with open(source, "r+b") as file:
+    stored = file.read().replace(b"BTLF", b"XXXX")
+    file.seek(0)
+    file.write(stored)
+`)
+	got := s.try("check", "--strict", source)
+	if got.status != 1 || !strings.Contains(got.stderr, "/group: attributes: ") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -69,6 +69,7 @@ func check(ctx context.Context, t target, asJSON, strict bool) error {
 		case *catalog.Unreadable:
 			result.Datasets++
 			result.addError(node.Path(), node.Problem)
+			continue
 		case *array.Array:
 			size := sizeOf(ctx, node)
 			arrays = append(arrays, sized{node, size})
@@ -127,9 +128,11 @@ func (c *checked) writeText(out io.Writer) {
 	_, _ = fmt.Fprintf(out, "datasets checked: %d (%s); errors: %d\n", c.Datasets, bytesText(c.Bytes), len(c.Errors))
 }
 
-// warnOfAttributes leaves out an object that is itself unreadable.
 func warnOfAttributes(ctx context.Context, t target, node catalog.Node) {
-	attributes, _ := node.Attributes(ctx, attribute.All)
+	attributes, err := node.Attributes(ctx, attribute.All)
+	if err != nil {
+		t.warn(node.Path(), fmt.Errorf("attributes: %w", err))
+	}
 	for _, a := range attributes {
 		if a.Problem != nil {
 			t.warn(node.Path(), fmt.Errorf("attribute %s: %w", a.Name, a.Problem))
