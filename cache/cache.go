@@ -25,7 +25,7 @@ type Key struct {
 const (
 	// firstAllowance of spent, cheap entries serves readers who follow each other closely. With it a
 	// scan goes round in memory that the processor's cache still holds.
-	firstAllowance = 8 << 20
+	firstAllowance = 2 << 20
 	// rememberedKeys of evicted entries take about 3 MiB.
 	rememberedKeys = 16 << 10
 	// fleetingFor is how long a fleeting entry stays unused.

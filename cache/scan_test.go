@@ -25,7 +25,7 @@ func TestAScanOfCheapEntriesLeavesMostOfTheCacheUntouched(t *testing.T) {
 	for _, c := range []struct {
 		traits      Traits
 		least, most int64
-	}{{Traits{Cheap: true}, 8, 10}, {Traits{Cheap: true, Padding: 1000}, 8, 10}, {Traits{}, 100, 100}} {
+	}{{Traits{Cheap: true}, 2, 4}, {Traits{Cheap: true, Padding: 1000}, 2, 4}, {Traits{}, 100, 100}} {
 		cache := New(256 * mib)
 		if scanEntries(t, cache, 100, c.traits); cache.Used() < c.least*mib || cache.Used() > c.most*mib {
 			t.Errorf("%+v: %d MiB are used", c.traits, cache.Used()/mib)
