@@ -115,6 +115,7 @@ func cat(ctx context.Context, t target, paths iter.Seq2[string, error], cacheByt
 	c := copier{out: t.out, buffer: make([]byte, catBufferBytes), toTerminal: isTerminal(os.Stdout)}
 	if !c.toTerminal {
 		c.out = bufio.NewWriterSize(os.Stdout, catLoanBytes)
+		widenPipe(os.Stdout)
 	}
 	err := queue.each(c.out.Flush, func(file *openedPath) error {
 		if err := c.write(ctx, file); err != nil {
