@@ -30,6 +30,7 @@ linters:
           files: ["${base-path}/cache/**", "${base-path}/decode/**", "${base-path}/internal/dtype/**",
             "${base-path}/internal/fault/**", "${base-path}/internal/key/**", "${base-path}/internal/text/**",
             "${base-path}/internal/hdf5/format/**", "${base-path}/mapper/internal/arrival/**",
+            "${base-path}/internal/collector/**",
             "${base-path}/internal/modeltest/**", "${base-path}/internal/calendar/**", "${base-path}/bench/proxy/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: h5fuse, desc: "this package stands alone" }]
@@ -78,7 +79,8 @@ linters:
           list-mode: lax
           allow: [h5fuse/internal/fault$, h5fuse/internal/keep$, h5fuse/internal/task$, h5fuse/internal/key$,
             h5fuse/internal/dtype$, h5fuse/decode$, h5fuse/internal/descriptor$, h5fuse/internal/source$, h5fuse/internal/hdf5$,
-            h5fuse/internal/hdf5/format$, h5fuse/internal/hdf5/wire$, h5fuse/internal/hdf5/chunkindex$]
+            h5fuse/internal/hdf5/format$, h5fuse/internal/hdf5/wire$, h5fuse/internal/hdf5/chunkindex$,
+            h5fuse/internal/collector$]
           deny: [{ pkg: h5fuse, desc: "a helper only answers" }]
         geometry:
           files: ["${base-path}/mapper/internal/geometry/**", "!$test"]
@@ -297,15 +299,21 @@ linters:
             h5fuse/internal/live$, h5fuse/fs/internal/conn$]
           deny: [{ pkg: h5fuse, desc: "fs sees only nodes" }]
         cmd:
-          files: ["${base-path}/cmd/**", "!$test"]
+          files: ["${base-path}/cmd/**", "!${base-path}/cmd/h5fuse/internal/early/**", "!$test"]
           list-mode: lax
           allow: [h5fuse/internal/fault$, h5fuse/internal/task$, h5fuse/internal/dtype$, h5fuse/internal/text$,
             h5fuse/internal/problems$, h5fuse/internal/mountpoint$, h5fuse/internal/source$, h5fuse/internal/remote$,
             h5fuse/internal/hdf5/helper$, h5fuse/mapper$, h5fuse/internal/content$, h5fuse/internal/attribute$,
             h5fuse/internal/pathexpr$, h5fuse/internal/array$, h5fuse/internal/catalog$, h5fuse/internal/describe$,
             h5fuse/internal/tree$, h5fuse/internal/live$, h5fuse/internal/builtin$, h5fuse/internal/chunkmap$,
-            h5fuse/internal/opened$, h5fuse/internal/offer$, h5fuse/internal/web$, h5fuse/fs$]
+            h5fuse/internal/opened$, h5fuse/internal/offer$, h5fuse/internal/web$, h5fuse/fs$, h5fuse/internal/collector$,
+            h5fuse/internal/descriptor$, h5fuse/cmd/h5fuse/internal/early$]
           deny: [{ pkg: h5fuse, desc: "the command knows no view and no convention by name" }]
+        early:
+          files: ["${base-path}/cmd/h5fuse/internal/early/**", "!$test"]
+          list-mode: lax
+          allow: [h5fuse/internal/hdf5/pool$]
+          deny: [{ pkg: h5fuse, desc: "each import delays the first helper" }]
         bench:
           files: ["${base-path}/bench/codec/**", "!$test"]
           list-mode: lax
@@ -317,6 +325,7 @@ linters:
             "!${base-path}/fs/*.go", "!${base-path}/fs/internal/conn/**", "!${base-path}/internal/array/**",
             "!${base-path}/internal/attribute/**", "!${base-path}/internal/buffer/**", "!${base-path}/internal/builtin/**",
             "!${base-path}/internal/catalog/**", "!${base-path}/internal/cf/**", "!${base-path}/internal/chunkmap/**",
+            "!${base-path}/internal/collector/**",
             "!${base-path}/internal/content/**", "!${base-path}/internal/convention/**", "!${base-path}/internal/coordinate/**",
             "!${base-path}/internal/describe/**", "!${base-path}/internal/descriptor/**", "!${base-path}/internal/dtype/**",
             "!${base-path}/internal/fault/**", "!${base-path}/internal/hdf5/*.go", "!${base-path}/internal/hdf5/chunkindex/**",

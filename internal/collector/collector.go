@@ -14,7 +14,7 @@ const (
 )
 
 // ballast is never touched, and so takes no memory.
-var ballast []byte
+var ballast []byte //nolint:unused // the collector counts it
 
 // Tune keeps the collector from running after each megabyte while the heap is small. It lets the heap grow as if
 // that held ballastBytes more.

@@ -24,7 +24,7 @@ func (d *device) receive(dst []byte) (int, error) {
 	defer d.mu.RUnlock()
 	for !d.closed {
 		// ENOENT is a request that was withdrawn.
-		switch n, err := unix.Read(d.number, dst); err { //nolint:errorlint // an errno is not wrapped
+		switch n, err := unix.Read(d.number, dst); err {
 		case unix.EINTR, unix.ENOENT, unix.EAGAIN:
 		default:
 			return n, err
