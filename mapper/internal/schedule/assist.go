@@ -14,7 +14,8 @@ type assistance struct {
 	run   *run
 }
 
-// ObserveLoan is Observe for a read that will call the loan's Wait.
+// ObserveLoan is Observe for a read that will call the loan's Wait. Where it can, it gives the run one loader less,
+// and has Wait load ahead in its place.
 func (a *ReadAhead) ObserveLoan(loan *Loan, offset, size int64) {
 	assists := a.cost.OnlyDecodes && a.cost.CachedBytes <= maxAssistedRow && a.scheduler.Workers > 1
 	r := a.observe(read{offset: offset, size: size, assists: assists})
@@ -36,6 +37,7 @@ func (s assistance) takeStep() bool {
 	if size == 0 {
 		return false
 	}
+	ctx = context.WithValue(ctx, holdingUpReader{}, struct{}{})
 	a.prefetch(decodingItself(ctx), from, size)
 	return true
 }

@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -158,5 +159,48 @@ func TestALoadThatMayHangHoldsUpNoEarlierRead(t *testing.T) {
 			}
 			scanFrames(t, 0, hanging, f.borrow)
 		})
+	}
+}
+
+func TestAReaderWhoAssistsKeepsItsTurnAmongOtherReaders(t *testing.T) {
+	const others, burst = 6, 500 * decodeTime
+	for before := range time.Duration(8) {
+		withScheduler(t, 512*mib, 2, func(t *testing.T, s *Scheduler) {
+			f := newFrames(t, s, true)
+			// A step of several entries passes the gate several times.
+			f.prefetch = func(ctx context.Context, offset, _ int64) {
+				for frame := offset / mib; frame < min(frameCount, offset/mib+4); frame++ {
+					s.Prefetch(ctx, f.request(frame))
+				}
+			}
+			var demands sync.WaitGroup
+			defer demands.Wait()
+			for range others {
+				demands.Go(func() {
+					time.Sleep((10+before)*decodeTime + decodeTime/2)
+					keepDemanding(t, s.Local, burst)
+				})
+			}
+			scanFrames(t, 0, frameCount, func(ctx context.Context, frame int64) (byte, error) {
+				started := time.Now()
+				value, err := f.borrow(ctx, frame)
+				if took := time.Since(started); took > burst/10 {
+					t.Errorf("frame %d took %v", frame, took)
+				}
+				return value, err
+			})
+		})
+	}
+}
+
+// keepDemanding stands for a random reader.
+func keepDemanding(t *testing.T, gate *Gate, duration time.Duration) {
+	for started := time.Now(); time.Since(started) < duration; {
+		if err := gate.Enter(t.Context(), Demanded, 0); err != nil {
+			t.Error(err)
+			return
+		}
+		time.Sleep(decodeTime)
+		gate.Leave(0)
 	}
 }

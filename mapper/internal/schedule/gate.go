@@ -15,11 +15,16 @@ const (
 	Prefetched
 )
 
-type prefetching struct{}
+// prefetching marks the context of a load that is only expected, and holdingUpReader that of one which a reader has
+// taken on. At the lower rank, that reader would wait for as long as others keep demanding.
+type (
+	prefetching     struct{}
+	holdingUpReader struct{}
+)
 
 // RankOf gives the priority of the load that a context belongs to.
 func RankOf(ctx context.Context) Priority {
-	if ctx.Value(prefetching{}) != nil {
+	if ctx.Value(prefetching{}) != nil && ctx.Value(holdingUpReader{}) == nil {
 		return Prefetched
 	}
 	return Demanded

@@ -36,7 +36,7 @@ const (
 type AheadCost struct {
 	geometry.Row
 	Remote bool // loads wait for a network
-	// OnlyDecodes says that loads wait for nothing but the file, so that a reader may take them on.
+	// OnlyDecodes says that loads need no server, writer or plugin, so that a reader may take them on.
 	OnlyDecodes bool
 }
 
