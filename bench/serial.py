@@ -17,8 +17,8 @@ FILES = ["shuffle", "eiger", "tiny"]
 HELPERS = 4
 ESTIMATED_CORES = (16, 64)
 # Functions that take a lock which all loads share. All of their time counts, as if it were one lock.
-LOCKED = r"cache\.\(\*Cache\)\.(ObtainAs|touch|Borrow|Return)|Gate\)\.(enterOwn|leaveOwn)|workers\)\.(take|put)|ReadAhead\)\.(observe|nextStep)"
-REPLIES = r"Conn\)\.send"
+LOCKED = r"cache\.\(\*Cache\)\.(Obtain|touch|Borrow|Return)|Gate\)\.(enterOwn|leaveOwn|hasFreeSlot)|workers\)\.(take|put)|ReadAhead\)\.(observe|nextStep)|claimStep"
+REPLIES = r"device\)\.send"
 
 
 def seconds_in(profile: Path, *patterns: str) -> list[float]:

@@ -179,7 +179,7 @@ func (c copier) writePart(ctx context.Context, content content.Content, buffer [
 func writePieces(file *os.File, pieces [][]byte) error {
 	written := 0
 	if raw, err := file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { written, _ = descriptor.Writev(int(fd), pieces[0], pieces[1:]) }) // Write meets any error again
+		_ = raw.Control(func(fd uintptr) { written, _ = descriptor.Writev(int(fd), nil, pieces) }) // Write meets any error again
 	}
 	for _, piece := range pieces {
 		if written < len(piece) {

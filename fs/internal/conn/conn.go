@@ -61,7 +61,7 @@ type Conn struct {
 
 	end          sync.Once
 	listeners    atomic.Int32  // that are not handling a request
-	lastThread   atomic.Uint32 // that sent a request
+	soleThread   atomic.Uint32 // whose request was the only one, or 0
 	watching     atomic.Bool
 	unattended   atomic.Uint64          // counts the requests that were handled with nobody listening
 	postponed    atomic.Pointer[[]byte] // a release

@@ -13,14 +13,15 @@ import (
 const (
 	// maxListeners wait for reads. More would only take turns at them with cold caches.
 	maxListeners = 16
-	// unattendedFor is how long a brief request that turns out to wait may hold up the others.
+	// A brief request that turns out to wait holds up the others for unattendedFor, until a timer adds a listener.
 	unattendedFor = time.Millisecond
-	// Each look at that takes the listener's core for a twentieth of a millisecond, so in a stream of brief requests they are rarer.
+	// That timer takes the listener's core for some 50 µs. So in a stream of brief requests it fires only after
+	// unattendedInStream, and the others may wait for twice that.
 	unattendedInStream = 5 * time.Millisecond
 	// awakeFor is about what it costs to sleep and be woken, and as long as a tool takes to send its next request.
 	awakeFor = 50 * time.Microsecond
-	// A yield takes longer than several looks at the device, and a request that comes meanwhile waits.
-	looksPerYield = 16
+	// A yield takes longer than several polls of the device, and a request that comes meanwhile waits.
+	pollsPerYield = 16
 	// A read of up to briefReadBytes is mostly copied from the cache in less time than that.
 	briefReadBytes = 64 << 10
 )
@@ -81,10 +82,22 @@ func (c *Conn) serve(request []byte) (stays bool) {
 	return true
 }
 
-// isAlone reports whether no other request seems to be waiting. Asking the kernel would delay the reply by a tenth, so that
-// is not done for a thread that also sent the last request. Nobody waits for a release, which names no thread.
+// isAlone reports whether no other request seems to be waiting. Asking the kernel takes a tenth of the time of a small
+// read, so a thread that has been found alone is taken to stay so until the timer next fires.
 func (c *Conn) isAlone(request *fuse.InHeader) bool {
-	return request.Opcode == opRelease || c.lastThread.Swap(request.Pid) == request.Pid || !c.device.isReady()
+	if request.Opcode == opRelease { // for which nobody waits
+		return true
+	}
+	// All threads in other namespaces have the number 0.
+	if request.Pid != 0 && c.soleThread.Load() == request.Pid {
+		return true
+	}
+	if c.device.isReady() {
+		c.soleThread.Store(0)
+		return false
+	}
+	c.soleThread.Store(request.Pid)
+	return true
 }
 
 // rejoin counts a listener as free again, unless so many are free already.
@@ -124,11 +137,11 @@ func (c *Conn) handlePostponed() {
 // nobody else has a use for.
 func (c *Conn) stayAwake() bool {
 	started := time.Now()
-	for looks := 0; runtime.NumCPU() > 1 && time.Since(started) < awakeFor; looks++ {
+	for polls := 0; runtime.NumCPU() > 1 && time.Since(started) < awakeFor; polls++ {
 		if c.device.isReady() {
 			return true
 		}
-		if looks%looksPerYield == 0 {
+		if polls%pollsPerYield == 0 {
 			_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 		}
 	}
@@ -145,6 +158,7 @@ func (c *Conn) leaveUnattended() {
 func (c *Conn) watchFrom(seen uint64, wait time.Duration) {
 	time.AfterFunc(wait, func() {
 		c.watching.Store(false)
+		c.soleThread.Store(0)
 		if now := c.unattended.Load(); now != seen {
 			if c.watching.CompareAndSwap(false, true) {
 				c.watchFrom(now, unattendedInStream)

@@ -107,3 +107,33 @@ func TestEveryFileIsReleasedWhateverFollows(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAKnownThreadIsTakenToStayAlone(t *testing.T) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = unix.Close(pair[0]) }()
+	c := New(pair[1], fuse.NewDefaultRawFileSystem(), FileHandlers{}, nil)
+	defer c.Close()
+	for i, step := range []struct {
+		thread           uint32
+		anotherWaits     bool
+		wantTakenAsAlone bool
+	}{{0, false, true}, {0, true, false}, {7, false, true}, {7, true, true}, {8, true, false}, {7, true, false}} {
+		if step.anotherWaits {
+			if _, err := unix.Write(pair[0], []byte{0}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		request := fuse.InHeader{Opcode: opRead, Caller: fuse.Caller{Pid: step.thread}}
+		if got := c.isAlone(&request); got != step.wantTakenAsAlone {
+			t.Errorf("step %d, %+v: got %t", i, step, got)
+		}
+		if step.anotherWaits {
+			if _, err := c.device.receive(make([]byte, 1)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
