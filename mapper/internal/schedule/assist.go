@@ -24,11 +24,20 @@ func (a *ReadAhead) ObserveLoan(loan *Loan, offset, size int64) {
 	}
 }
 
+// assist loads ahead for as long as others are loading the loan's own entries.
+func (l *Loan) assist(ctx context.Context) {
+	if l.assistance.run == nil {
+		return
+	}
+	for ctx.Err() == nil && l.awaitsOthers() {
+		if !l.assistance.takeStep() {
+			return
+		}
+	}
+}
+
 // takeStep reports whether there was one to take, and an idle worker to take it with.
 func (s assistance) takeStep() bool {
-	if s.run == nil {
-		return false
-	}
 	a := s.ahead
 	if isRecent(&a.scheduler.waitedAt) || !a.scheduler.Local.hasFreeSlot() {
 		return false

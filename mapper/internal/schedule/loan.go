@@ -125,8 +125,7 @@ func (l *Loan) awaitsOthers() bool {
 }
 
 func (l *Loan) fetch(ctx context.Context) error {
-	for ctx.Err() == nil && l.awaitsOthers() && l.assistance.takeStep() {
-	}
+	l.assist(ctx)
 	fetch := l.scheduler.NewFetch()
 	for i := range l.held {
 		if h := &l.held[i]; h.entry == nil {
