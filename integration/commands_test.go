@@ -1,8 +1,10 @@
 package integration
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -221,40 +223,21 @@ func TestCommandsExplainMistakes(t *testing.T) {
 	wantError(t, s.try("cat", source), 2)
 }
 
-func TestCheckFindsDamageInALargeAttribute(t *testing.T) {
+func TestCheckFindsDamageInTheStructuresThatHoldAttributes(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t)
-	source := s.fixture(`
-f = create(libver="v108")
-f["x"] = 1
-f["x"].attrs["names"] = ["name"] * 5000
-f.close()
-with open(source, "r+b") as file:
-    stored = file.read().replace(b"GCOL", b"XXXX")
-    file.seek(0)
-    file.write(stored)
-`)
-	got := s.try("check", "--strict", source)
-	if got.status != 1 || !strings.Contains(got.stderr, "attribute names") {
-		t.Errorf("got %+v", got)
-	}
-}
-
-func TestCheckFindsDamageThatHidesAllOfAnObjectsAttributes(t *testing.T) {
-	t.Parallel()
-	s := newSandbox(t)
-	source := s.fixture(`
-f = create(libver="v108")
-f["group/x"] = 1
-f["group"].attrs.update({f"a{i}": i for i in range(20)})
-f.close()
-with open(source, "r+b") as file:
-    stored = file.read().replace(b"BTLF", b"XXXX")
-    file.seek(0)
-    file.write(stored)
-`)
-	got := s.try("check", "--strict", source)
-	if got.status != 1 || !strings.Contains(got.stderr, "/group: attributes: ") {
-		t.Errorf("got %+v", got)
+	for _, c := range []struct{ name, contents, signature, warning string }{
+		{"a large attribute", `f["x"] = 1; f["x"].attrs["names"] = ["name"] * 5000`, "GCOL", "attribute names"},
+		{"all of an object's", `f["group/x"] = 1; f["group"].attrs.update({f"a{i}": i for i in range(20)})`, "BTLF", "/group: attributes: "},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := newSandbox(t)
+			source := s.fixture(`f = create(libver="v108"); ` + c.contents)
+			damaged := bytes.ReplaceAll(readFile(t, source), []byte(c.signature), []byte("XXXX"))
+			must(t, os.WriteFile(source, damaged, 0o644))
+			got := s.try("check", "--strict", source)
+			if got.status != 1 || !strings.Contains(got.stderr, c.warning) {
+				t.Errorf("got %+v", got)
+			}
+		})
 	}
 }

@@ -108,21 +108,29 @@ func TestEveryFileIsReleasedWhateverFollows(t *testing.T) {
 	}
 }
 
-func TestOnlyAKnownThreadIsTakenToStayAlone(t *testing.T) {
+// unstartedConn has no listener. It also returns the kernel's end of its socket.
+func unstartedConn(t *testing.T) (_ *Conn, kernel int) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = unix.Close(pair[0]) }()
 	c := New(pair[1], fuse.NewDefaultRawFileSystem(), FileHandlers{}, nil)
-	defer c.Close()
+	t.Cleanup(func() {
+		c.Close()
+		_ = unix.Close(pair[0])
+	})
+	return c, pair[0]
+}
+
+func TestOnlyAKnownThreadIsTakenToStayAlone(t *testing.T) {
+	c, kernel := unstartedConn(t)
 	for i, step := range []struct {
 		thread           uint32
 		anotherWaits     bool
 		wantTakenAsAlone bool
 	}{{0, false, true}, {0, true, false}, {7, false, true}, {7, true, true}, {8, true, false}, {7, true, false}} {
 		if step.anotherWaits {
-			if _, err := unix.Write(pair[0], []byte{0}); err != nil {
+			if _, err := unix.Write(kernel, []byte{0}); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 )
 
@@ -21,18 +20,12 @@ func TestOnlyAKernelWithTheFixIsTrustedWithPartialPages(t *testing.T) {
 
 // isStored reports whether a kernel is sent a file.
 func isStored(t *testing.T, release string, size int) bool {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = unix.Close(pair[0]) }()
-	c := New(pair[1], fuse.NewDefaultRawFileSystem(), FileHandlers{}, nil)
-	defer c.Close()
+	c, kernel := unstartedConn(t)
 	c.clearsPartialPages = clearsPartialPages(release)
 	if err := c.Store(2, make([]byte, size)); (err == nil) != c.CanStore(int64(size)) {
 		t.Errorf("%s, %d bytes: CanStore does not foretell %v", release, size, err)
 	}
-	received, _, _ := unix.Recvfrom(pair[0], make([]byte, size+messageBytes), unix.MSG_DONTWAIT)
+	received, _, _ := unix.Recvfrom(kernel, make([]byte, size+messageBytes), unix.MSG_DONTWAIT)
 	return received > size
 }
 
