@@ -27,12 +27,17 @@ linters:
     depguard:
       rules:
         alone:
-          files: ["${base-path}/cache/**", "${base-path}/decode/**", "${base-path}/internal/dtype/**",
+          files: ["${base-path}/cache/**", "${base-path}/decode/internal/**", "${base-path}/internal/dtype/**",
             "${base-path}/internal/fault/**", "${base-path}/internal/key/**", "${base-path}/internal/text/**",
             "${base-path}/internal/hdf5/format/**", "${base-path}/mapper/internal/arrival/**",
             "${base-path}/internal/collector/**",
             "${base-path}/internal/modeltest/**", "${base-path}/internal/calendar/**", "${base-path}/bench/proxy/**", "!$test"]
           list-mode: lax
+          deny: [{ pkg: h5fuse, desc: "this package stands alone" }]
+        decode:
+          files: ["${base-path}/decode/*.go", "!$test"]
+          list-mode: lax
+          allow: [h5fuse/decode/internal/inflate$]
           deny: [{ pkg: h5fuse, desc: "this package stands alone" }]
         basics:
           files: ["${base-path}/internal/task/**", "${base-path}/internal/keep/**", "${base-path}/internal/buffer/**",

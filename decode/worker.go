@@ -2,6 +2,8 @@ package decode
 
 import (
 	"fmt"
+
+	"h5fuse/decode/internal/inflate"
 )
 
 // Worker holds codec state for one goroutine at a time. The zero value is
@@ -13,6 +15,7 @@ type Worker struct {
 	Share func(others int, work func(w *Worker, crew int) error) error
 
 	inflater    *inflater
+	lanes       inflate.Decoder
 	zstd        *zstdDecoder
 	stage       []byte // between the two stages of bitshuffle or VBZ
 	maskedSteps []step
