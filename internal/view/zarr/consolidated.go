@@ -2,6 +2,7 @@ package zarr
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -17,38 +18,25 @@ import (
 
 // consolidated is the metadata of a group and of all below it.
 type consolidated struct {
-	// pages make its text. One buffer would be copied as it grew.
-	pages []content.Section
-	text  []byte // of the page that is being written
+	text compressedText
 	// layouts are kept only where they must be promised.
 	layouts map[place]*layout
 }
 
 func (m *consolidated) footprint() int64 {
-	bytes := content.Concat(m.pages...).Size()
+	bytes := m.text.footprint()
 	for _, l := range m.layouts {
 		bytes += l.footprint()
 	}
 	return bytes
 }
 
-func (m *consolidated) content() content.Content { return content.Computed(content.Concat(m.pages...)) }
+func (m *consolidated) content() content.Content { return content.Computed(m.text.section()) }
 
 // add takes any file but the first.
 func (m *consolidated) add(path string, text []byte) {
-	const pageBytes = 1 << 20
-	m.text = append(m.text, ',')
-	m.text = append(m.text, zarr.Quoted(path)...)
-	m.text = append(m.text, ':')
-	m.text = append(m.text, text...)
-	if len(m.text) >= pageBytes {
-		m.endPage()
-	}
-}
-
-func (m *consolidated) endPage() {
-	m.pages = append(m.pages, content.Bytes(slices.Clone(m.text)))
-	m.text = m.text[:0]
+	m.text.add(fmt.Appendf(nil, ",%s:", zarr.Quoted(path)))
+	m.text.add(text)
 }
 
 func (d *groupDir) consolidatedEntry(o *outline) view.Entry {
@@ -83,13 +71,12 @@ func (d *groupDir) consolidatedEntry(o *outline) view.Entry {
 }
 
 func (d *groupDir) consolidate(ctx context.Context) (*consolidated, error) {
-	m := &consolidated{text: []byte(`{"zarr_consolidated_format":1,"metadata":{".zgroup":` + zarr.Group), layouts: map[place]*layout{}}
+	m := &consolidated{layouts: map[place]*layout{}}
+	m.text.add([]byte(`{"zarr_consolidated_format":1,"metadata":{".zgroup":` + zarr.Group))
 	if err := d.collect(ctx, "", m); err != nil {
 		return nil, fault.Required(err)
 	}
-	m.text = append(m.text, "}}"...)
-	m.endPage()
-	m.text = nil
+	m.text.add([]byte("}}"))
 	return m, nil
 }
 
