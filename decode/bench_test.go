@@ -1,7 +1,10 @@
 package decode
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 )
@@ -101,5 +104,33 @@ func BenchmarkTypeMap(b *testing.B) {
 		}
 		m := NewTypeMap(32, []Swap{{0, 8, 1}, {8, 4, 3}, {22, 2, 1}})
 		measure(b, "compound", benchBytes, func() { m.Apply(data) })
+	})
+}
+
+// BenchmarkInflate sets the decoder in lanes, which "avx2" uses, beside libdeflate.
+func BenchmarkInflate(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var floats, counter []byte
+	for len(floats) < benchBytes {
+		floats = binary.LittleEndian.AppendUint64(floats, math.Float64bits(random.NormFloat64()))
+		counter = binary.LittleEndian.AppendUint64(counter, uint64(len(counter)/8))
+	}
+	samples := []struct {
+		name string
+		data []byte
+	}{
+		{"noisy floats", floats},
+		{"shuffled signal", modelShuffle(signal(benchBytes), 4)},
+		{"signal", signal(benchBytes)},
+		{"counter", counter},
+		{"photons", photons(benchBytes/2, 2)},
+		{"repeated rows", bytes.Repeat(floats[:24], benchBytes/24)},
+	}
+	eachKernel(b, func(b *testing.B) {
+		var w Worker
+		for _, sample := range samples {
+			stored, dst := encode(sample.data, deflateFilter), make([]byte, len(sample.data))
+			measure(b, sample.name, len(dst), func() { must(w.Undo(deflateFilter, dst, stored)) })
+		}
 	})
 }

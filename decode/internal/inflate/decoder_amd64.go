@@ -15,39 +15,39 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// Available says whether this processor can run a Decoder.
+// Available says whether this processor can run a Decoder. Every one that has BMI2 also has LZCNT and POPCNT.
 var Available = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
 // Decoder is for one goroutine at a time. The zero value is ready, and it needs no closing.
 type Decoder struct {
-	tables *tables
+	memory *memory
 }
 
-// tables ties some 220 KiB of C's memory to the garbage collector.
-type tables struct {
+// memory ties some 220 KiB from C to the garbage collector.
+type memory struct {
 	state *C.inflate_decoder
 }
 
-func newTables() (*tables, error) {
+func newMemory() (*memory, error) {
 	state := C.inflate_new_decoder()
 	if state == nil {
 		return nil, ErrNoMemory
 	}
-	t := &tables{state: state}
-	runtime.AddCleanup(t, func(state *C.inflate_decoder) { C.inflate_free_decoder(state) }, state)
-	return t, nil
+	m := &memory{state: state}
+	runtime.AddCleanup(m, func(state *C.inflate_decoder) { C.inflate_free_decoder(state) }, state)
+	return m, nil
 }
 
-// Inflate decodes the stream at the start of src, and returns how many bytes it has and how many it gives.
+// Inflate decodes the stream at the start of src, and returns how many bytes it read from src and wrote to dst.
 // It leaves the rest of dst undefined.
 func (d *Decoder) Inflate(dst, src []byte) (consumed, produced int, err error) {
-	if d.tables == nil {
-		if d.tables, err = newTables(); err != nil {
+	if d.memory == nil {
+		if d.memory, err = newMemory(); err != nil {
 			return 0, 0, err
 		}
 	}
-	result := C.inflate_stream(d.tables.state, cBytes(dst), C.size_t(len(dst)), cBytes(src), C.size_t(len(src)))
-	runtime.KeepAlive(d.tables)
+	result := C.inflate_stream(d.memory.state, cBytes(dst), C.size_t(len(dst)), cBytes(src), C.size_t(len(src)))
+	runtime.KeepAlive(d.memory)
 	switch result.status {
 	case C.INFLATE_OK:
 		return int(result.consumed), int(result.produced), nil

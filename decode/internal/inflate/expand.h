@@ -11,7 +11,7 @@ typedef struct {
 	uint8_t literals[MAX_LANE_SYMBOLS + GROUP_SYMBOLS + OVERSHOOT];
 	// The indexes of the symbols that are lengths.
 	uint16_t matches[MAX_LANE_SYMBOLS + GROUP_SYMBOLS];
-	// For each byte, the numbers of its bits that are set.
+	// For each byte, the positions of its set bits.
 	uint16_t set_bits[256][8];
 } expansion;
 

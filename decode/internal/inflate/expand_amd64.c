@@ -11,12 +11,12 @@ void inflate_init_expansion(expansion *x)
 
 INLINE __m256i load_8(const uint32_t *words) { return _mm256_loadu_si256((const __m256i *)words); }
 
-// Is value_of for eight symbols.
+// Does what value_of does, for eight symbols.
 INLINE __m256i values_of_8(const entry *entries, const uint32_t *symbol_bits)
 {
 	__m256i e = load_8(entries);
 	__m256i widths = _mm256_and_si256(e, _mm256_set1_epi32(WIDTH_MASK));
-	__m256i codeword_lengths = _mm256_and_si256(_mm256_srli_epi32(e, CODEWORD_SHIFT), _mm256_set1_epi32(CODEWORD_MASK));
+	__m256i codeword_lengths = _mm256_and_si256(_mm256_srli_epi32(e, CODEWORD_LENGTH_SHIFT), _mm256_set1_epi32(CODEWORD_LENGTH_MASK));
 	__m256i beyond_width = _mm256_sllv_epi32(_mm256_set1_epi32(-1), widths);
 	__m256i bits = _mm256_andnot_si256(beyond_width, _mm256_srli_epi32(load_8(symbol_bits), SPENT_BITS));
 	return _mm256_add_epi32(_mm256_srli_epi32(e, BASE_SHIFT), _mm256_srlv_epi32(bits, codeword_lengths));
@@ -36,7 +36,7 @@ INLINE uint32_t find_lengths(const entry *entries)
 	uint32_t lengths = 0;
 #pragma GCC unroll 4
 	for (unsigned i = 0; i < GROUP_SYMBOLS; i += 8) {
-		__m256i signs = _mm256_slli_epi32(load_8(entries + i), 31 - ENTRY_LENGTH_BIT);
+		__m256i signs = _mm256_slli_epi32(load_8(entries + i), 31 - ENTRY_IS_LENGTH_BIT);
 		lengths |= (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(signs)) << i;
 	}
 	return lengths;
@@ -85,7 +85,7 @@ INLINE inflate_status put_symbols(const expansion *x, size_t matches, size_t *co
 		unsigned length = x->values[match];
 		if (UNLIKELY(length < SHORTEST_MATCH)) {
 			*count = match + 1;
-			return status_of_ending(length);
+			return status_at_end_of_block(length);
 		}
 		status = put_match(out, length, x->values[match + 1]);
 		if (UNLIKELY(status != INFLATE_OK))
@@ -106,7 +106,7 @@ INLINE size_t total_width(const entry *entries, size_t count)
 inflate_status inflate_expand(expansion *x, const lane *l, size_t first, size_t end, input *in, output *shared_out)
 {
 	size_t count = end - first;
-	if (count > 0 && l->entries[end - 1] & ENTRY_LENGTH)
+	if (count > 0 && l->entries[end - 1] & ENTRY_IS_LENGTH)
 		count--;
 	size_t matches = evaluate(x, l->entries + first, l->bits + first, count);
 

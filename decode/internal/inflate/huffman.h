@@ -25,25 +25,26 @@ enum {
 // An entry describes a symbol:
 //
 //	bits 0-5    its width, which counts the codeword and the extra bits after it
-//	bit 6       ENTRY_RARE
+//	bit 6       ENTRY_IS_RARE
 //	bits 8-11   the length of its codeword
-//	bit 13      ENTRY_LENGTH
+//	bit 13      ENTRY_IS_LENGTH
 //	bits 16-31  its base value, to which the extra bits are added
 typedef uint32_t entry;
 
 enum {
 	WIDTH_MASK = 63,
-	CODEWORD_SHIFT = 8,
-	CODEWORD_MASK = 15,
+	CODEWORD_LENGTH_SHIFT = 8,
+	CODEWORD_LENGTH_MASK = 15,
 	BASE_SHIFT = 16,
 
 	// The table does not have this symbol, so find_rare_entry has to be asked. The base value is the alphabet.
-	ENTRY_RARE = 1 << 6,
+	ENTRY_IS_RARE = 1 << 6,
 	// The symbol is the length of a match, and a distance follows. This is also the offset of the distances' table in bytes.
-	ENTRY_LENGTH_BIT = TABLE_BITS + 2,
-	ENTRY_LENGTH = 1 << ENTRY_LENGTH_BIT,
+	ENTRY_IS_LENGTH_BIT = TABLE_BITS + 2,
+	ENTRY_IS_LENGTH = 1 << ENTRY_IS_LENGTH_BIT,
 
-	// Lengths that no match has stand for the symbols that end decoding. A reserved distance is 0.
+	// The end of the block counts as a length that no match has, so that only matches need a test for it. So does a
+	// reserved symbol, which ends the block with an error. A reserved distance is 0.
 	LENGTH_END_OF_BLOCK = 0,
 	LENGTH_RESERVED = 1,
 	SHORTEST_MATCH = 3,
@@ -66,9 +67,10 @@ typedef struct {
 
 void inflate_init_codes(block_codes *codes);
 
-// Each takes the length of each symbol's codeword, and reports whether those make complete codes. The code in which a
-// header gives those lengths borrows the table of the literals, of which it fills only so many bits.
+// Takes the length of each symbol's codeword, and reports whether those make complete codes.
 bool inflate_build_codes(block_codes *codes, const uint8_t *literals_and_lengths, const uint8_t *distances);
+
+// Does the same for the code of a block's header. That code uses the first 2^table_bits entries of the literals' table.
 bool inflate_build_header_code(block_codes *codes, const uint8_t *lengths, size_t count, unsigned table_bits);
 
 INLINE unsigned width_of(entry e) { return e & WIDTH_MASK; }
@@ -78,13 +80,13 @@ INLINE unsigned base_of(entry e) { return e >> BASE_SHIFT; }
 // The bits begin with the symbol's codeword.
 INLINE unsigned value_of(entry e, uint64_t bits)
 {
-	unsigned extra = _bzhi_u32(bits, width_of(e)) >> (e >> CODEWORD_SHIFT & CODEWORD_MASK);
+	unsigned extra = _bzhi_u32(bits, width_of(e)) >> (e >> CODEWORD_LENGTH_SHIFT & CODEWORD_LENGTH_MASK);
 	return base_of(e) + extra;
 }
 
-INLINE bool ends_decoding(entry e) { return (e & ENTRY_LENGTH) && base_of(e) < SHORTEST_MATCH; }
+INLINE bool ends_block(entry e) { return (e & ENTRY_IS_LENGTH) && base_of(e) < SHORTEST_MATCH; }
 
-INLINE inflate_status status_of_ending(unsigned length) { return length == LENGTH_END_OF_BLOCK ? INFLATE_END_OF_BLOCK : INFLATE_CORRUPT; }
+INLINE inflate_status status_at_end_of_block(unsigned length) { return length == LENGTH_END_OF_BLOCK ? INFLATE_END_OF_BLOCK : INFLATE_CORRUPT; }
 
 extern const uint8_t inflate_reversed_bytes[256];
 
@@ -106,7 +108,7 @@ INLINE entry find_rare_entry(const canonical_code *code, uint64_t bits)
 INLINE entry find_entry(const block_codes *codes, alphabet which, uint64_t bits)
 {
 	entry e = codes->tables[which][bits % TABLE_ENTRIES];
-	if (UNLIKELY(e & ENTRY_RARE))
+	if (UNLIKELY(e & ENTRY_IS_RARE))
 		return find_rare_entry(&codes->canonical[which], bits);
 	return e;
 }

@@ -37,12 +37,12 @@ void inflate_init_codes(block_codes *codes)
 	entry *meanings = codes->meanings[LITERALS_AND_LENGTHS];
 	for (unsigned literal = 0; literal < END_OF_BLOCK_SYMBOL; literal++)
 		meanings[literal] = literal << BASE_SHIFT;
-	meanings[END_OF_BLOCK_SYMBOL] = LENGTH_END_OF_BLOCK << BASE_SHIFT | ENTRY_LENGTH;
+	meanings[END_OF_BLOCK_SYMBOL] = LENGTH_END_OF_BLOCK << BASE_SHIFT | ENTRY_IS_LENGTH;
 	unsigned first_length = END_OF_BLOCK_SYMBOL + 1;
-	describe_ranges(meanings + first_length, LONGEST_MATCH_SYMBOL - first_length, 4, SHORTEST_MATCH, ENTRY_LENGTH);
-	meanings[LONGEST_MATCH_SYMBOL] = LONGEST_MATCH << BASE_SHIFT | ENTRY_LENGTH;
+	describe_ranges(meanings + first_length, LONGEST_MATCH_SYMBOL - first_length, 4, SHORTEST_MATCH, ENTRY_IS_LENGTH);
+	meanings[LONGEST_MATCH_SYMBOL] = LONGEST_MATCH << BASE_SHIFT | ENTRY_IS_LENGTH;
 	for (unsigned reserved = LONGEST_MATCH_SYMBOL + 1; reserved < LITERAL_AND_LENGTH_SYMBOLS; reserved++)
-		meanings[reserved] = LENGTH_RESERVED << BASE_SHIFT | ENTRY_LENGTH;
+		meanings[reserved] = LENGTH_RESERVED << BASE_SHIFT | ENTRY_IS_LENGTH;
 
 	memset(codes->meanings[DISTANCES], 0, sizeof codes->meanings[DISTANCES]);
 	describe_ranges(codes->meanings[DISTANCES], DISTANCE_SYMBOLS - RESERVED_SYMBOLS, 2, 1, 0);
@@ -72,7 +72,7 @@ static bool sort_symbols(canonical_code *code, const entry *meanings, const uint
 	next_index[0] = index; // unused symbols go to the end
 	for (size_t symbol = 0; symbol < count; symbol++) {
 		unsigned length = lengths[symbol];
-		code->sorted[next_index[length]++] = meanings[symbol] + length + (length << CODEWORD_SHIFT);
+		code->sorted[next_index[length]++] = meanings[symbol] + length + (length << CODEWORD_LENGTH_SHIFT);
 	}
 	return true;
 }
@@ -82,7 +82,7 @@ static void fill_table(block_codes *codes, alphabet which, unsigned table_bits, 
 {
 	const canonical_code *code = &codes->canonical[which];
 	entry *table = codes->tables[which];
-	entry rare = ENTRY_RARE | which << BASE_SHIFT;
+	entry rare = ENTRY_IS_RARE | which << BASE_SHIFT;
 	table[0] = rare;
 	const entry *next = code->sorted;
 	for (unsigned length = 1; length <= table_bits; length++) {
@@ -91,7 +91,7 @@ static void fill_table(block_codes *codes, alphabet which, unsigned table_bits, 
 		unsigned step = 1 << (LONGEST_CODEWORD - length);
 		for (unsigned padded = code->limits[length - 1]; padded < code->limits[length]; padded += step) {
 			entry e = *next++;
-			bool is_rare = width_of(e) > widest || ends_decoding(e);
+			bool is_rare = width_of(e) > widest || ends_block(e);
 			table[reverse_15_bits(padded)] = is_rare ? rare : e;
 		}
 	}
@@ -113,7 +113,7 @@ bool inflate_build_header_code(block_codes *codes, const uint8_t *lengths, size_
 // Frequencies are in parts of CERTAIN. A codeword of n bits suggests one of 2^-n.
 enum { CERTAIN = 1 << LONGEST_CODEWORD };
 
-INLINE unsigned frequency_of(unsigned length) { return (CERTAIN >> length) % CERTAIN; }
+INLINE unsigned frequency_of(unsigned length) { return length == 0 ? 0 : CERTAIN >> length; }
 
 // The mean width of an alphabet's symbols, times CERTAIN.
 static size_t mean_width(const entry *meanings, const uint8_t *lengths, size_t count)

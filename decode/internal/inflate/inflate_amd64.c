@@ -53,6 +53,7 @@ static inflate_status join_lane(stream *s, const lane *l)
 	bool is_distance = false;
 	for (size_t index = 0; index < symbols; index++) {
 		if (!is_distance && position > s->in.position) {
+			// A gap before the lane is closed exactly, since the lane may be in step from its start.
 			size_t target = index == 0 ? position : position + JOIN_STEP;
 			inflate_status status = inflate_serially(&decoder->codes, &s->in, &s->out, target);
 			if (status != INFLATE_OK)
@@ -61,7 +62,7 @@ static inflate_status join_lane(stream *s, const lane *l)
 		if (!is_distance && position == s->in.position)
 			return inflate_expand(&decoder->expansion, l, index, symbols, &s->in, &s->out);
 		position += width_of(l->entries[index]);
-		is_distance = l->entries[index] & ENTRY_LENGTH;
+		is_distance = l->entries[index] & ENTRY_IS_LENGTH;
 	}
 	return INFLATE_OK;
 }
@@ -76,12 +77,16 @@ static size_t choose_stride(const stream *s, size_t likely_block_end)
 	stride = smaller(stride, USUAL_LANE_SYMBOLS * s->decoder->codes.bits_per_1024_symbols / 1024);
 	if (position < likely_block_end)
 		stride = smaller(stride, (likely_block_end - position) / LANES + SHORTEST_STRIDE);
-	// Runs and noise have symbols of 1 and of 8 bits. A lane that starts out of step with those would stay so.
+	// Where nearly all symbols have one width, a lane that starts out of step stays so. That width is mostly 1, 2 or 8
+	// bits, so lanes start whole bytes apart.
 	return stride - stride % 8;
 }
 
-static inflate_status inflate_lanes(stream *s, size_t stride)
+static inflate_status inflate_lanes(stream *s, size_t likely_block_end)
 {
+	size_t stride = choose_stride(s, likely_block_end);
+	if (stride == 0)
+		return INFLATE_OK;
 	scan *scanned = &s->decoder->scan;
 	inflate_scan(scanned, &s->decoder->codes, &s->in, stride);
 	inflate_status status = INFLATE_OK;
@@ -90,21 +95,18 @@ static inflate_status inflate_lanes(stream *s, size_t stride)
 	return status;
 }
 
-static inflate_status inflate_last_symbols(stream *s)
-{
-	inflate_status status = inflate_serially(&s->decoder->codes, &s->in, &s->out, 8 * s->in.size);
-	return status == INFLATE_OK ? INFLATE_CORRUPT : status;
-}
-
+// Each round begins serially, so it always advances, and a tiny block starts no lanes. The first lane of a round is
+// always used, so the work is at most that of LANES serial decoders and one more.
 static inflate_status inflate_symbols(stream *s)
 {
 	size_t start = s->in.position;
 	// A block does not say how long it is, but its neighbours are much alike.
 	size_t likely_end = start + s->previous_block_bits;
 	inflate_status status = INFLATE_OK;
-	while (status == INFLATE_OK) {
-		size_t stride = choose_stride(s, likely_end);
-		status = stride > 0 ? inflate_lanes(s, stride) : inflate_last_symbols(s);
+	while (status == INFLATE_OK && !is_past_end(&s->in)) {
+		status = inflate_serially(&s->decoder->codes, &s->in, &s->out, s->in.position + SHORTEST_STRIDE);
+		if (status == INFLATE_OK)
+			status = inflate_lanes(s, likely_end);
 	}
 	s->previous_block_bits = s->in.position - start;
 	return status;

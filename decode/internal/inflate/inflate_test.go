@@ -203,6 +203,41 @@ func TestABufferThatIsTooShortIsNotOverrun(t *testing.T) {
 	}
 }
 
+func TestNoCopyNearTheEndOverrunsTheBuffer(t *testing.T) {
+	d := newFencedDecoder(t)
+	random := rand.New(rand.NewPCG(5, 0))
+	for _, distance := range []int{1, 3, 15, 16, 17, 40, 300} {
+		for _, length := range []int{3, 8, 9, 16, 17, 33, 49, 258} {
+			for after := range 40 {
+				var w writer
+				w.stored(noise(random, distance, 256))
+				w.startBlock(fixedBlock)
+				literals, distances := fixedCodes()
+				w.match(literals, distances, length, distance)
+				w.symbol(literals, endOfBlock)
+				w.stored(noise(random, after, 256))
+				d.expect(t, w.finish(), w.plain)
+			}
+		}
+	}
+}
+
+func TestLanesThatNeverFallIntoStepAreNotUsedAndStayInTheInput(t *testing.T) {
+	d := newFencedDecoder(t)
+	// Literal 3 is 011. A lane that starts inside one reads codewords of nine bits, and overtakes the lanes that are in step.
+	c := newCode(slices.Concat(repeat(3, 4), repeat(9, 256)))
+	const literal = 3
+	for count := 5000; count < 5500; count += 10 {
+		var w writer
+		w.header(c, newCode([]int{0}))
+		for range count {
+			w.symbol(c, literal)
+		}
+		w.symbol(c, endOfBlock)
+		d.expect(t, w.finish(), bytes.Repeat([]byte{literal}, count))
+	}
+}
+
 func TestATruncatedStreamIsCorrupt(t *testing.T) {
 	d := newFencedDecoder(t)
 	for name, plain := range samples(6000) {
@@ -228,11 +263,8 @@ func TestAnInvalidSymbolIsCorruptInEveryLane(t *testing.T) {
 			w.symbol(distances, 30)
 		},
 		"a distance just before the start": func(w *writer) {
-			distance := len(w.plain) + 1
-			next, _ := slices.BinarySearch(distanceBases, distance+1)
 			w.symbol(literals, shortestMatch)
-			w.symbol(distances, next-1)
-			w.bits(distance-distanceBases[next-1], distanceExtraBits[next-1])
+			w.number(distances, 0, distanceBases, distanceExtraBits, len(w.plain)+1)
 		},
 	}
 	plain := noise(rand.New(rand.NewPCG(3, 0)), literalCount, 256)
@@ -265,9 +297,43 @@ func TestAnInvalidHeaderIsCorrupt(t *testing.T) {
 			w.symbol(c, endOfBlock)
 		}
 	}
+	// endOnly is a block whose only codeword is its end. It takes the header's code, and what writes the first three lengths.
+	endOnly := func(header code, writeThreeZeros func(*writer, code)) func(*writer) {
+		return func(w *writer) {
+			w.startHeaderIn(header, 257, 1)
+			writeThreeZeros(w, header)
+			for _, length := range append(repeat(0, endOfBlock-3), 1, 0) {
+				w.symbol(header, length)
+			}
+			w.bits(0, 1)
+		}
+	}
+	threeZeros := func(w *writer, header code) {
+		for range 3 {
+			w.symbol(header, 0)
+		}
+	}
+	threeRepetitions := func(w *writer, header code) {
+		w.symbol(header, 16)
+		w.bits(0, 2)
+	}
+	complete := newCode(slices.Concat([]int{1, 2}, repeat(0, 14), []int{2, 0, 0}))
+	incomplete := newCode(slices.Concat([]int{1, 2}, repeat(0, 17)))
+
 	var valid writer
 	emptyBlock([]int{1, 1}, []int{1, 1})(&valid)
+	endOnly(complete, threeZeros)(&valid)
 	d.expect(t, valid.finish(), nil)
+
+	// The tables of the block before would decode this header rightly.
+	var stale writer
+	before := newCode(slices.Concat([]int{1, 2}, repeat(0, endOfBlock-2), []int{2}))
+	stale.header(before, newCode([]int{0}))
+	stale.symbol(before, endOfBlock)
+	endOnly(incomplete, threeZeros)(&stale)
+	if got := d.inflate(t, stale.finish(), 100); !errors.Is(got.err, ErrCorrupt) {
+		t.Errorf("too few codewords in the header's code: got %v", got.err)
+	}
 
 	for name, write := range map[string]func(*writer){
 		"an unknown kind of block":    func(w *writer) { w.startBlock(3) },
@@ -277,7 +343,7 @@ func TestAnInvalidHeaderIsCorrupt(t *testing.T) {
 		"a lone codeword of two bits": emptyBlock([]int{1, 1}, []int{2}),
 		"too many lengths":            emptyBlock(append([]int{1, 1}, repeat(0, 29)...), []int{1, 1}),
 		"too many distances":          emptyBlock([]int{1, 1}, append([]int{1, 1}, repeat(0, 29)...)),
-		"a repetition of nothing":     func(w *writer) { w.symbol(w.startHeader(257, 1), 16) },
+		"a repetition of nothing":     endOnly(complete, threeRepetitions),
 		"a repetition past the end": func(w *writer) {
 			header := w.startHeader(286, 30)
 			for range 3 {

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
 	const uint8_t *bytes;
 	volatile size_t peeked_at[LANES]; // volatile leaves the registers to the cursors
-	bool saw_ending[LANES];
+	bool saw_end_of_block[LANES];
 } progress;
 
 INLINE uint64_t peek_marked(const uint8_t *bytes, size_t position) { return peek_unchecked(bytes, position) | (uint64_t)1 << 63; }
@@ -33,7 +33,7 @@ INLINE void refill(progress *p, unsigned which, cursor *c, unsigned skipped)
 // The entry before chooses the table, so no branch depends on whether a symbol is a literal.
 INLINE entry look_up(const block_codes *codes, const cursor *c)
 {
-	const char *table = (const char *)codes->tables + (c->previous & ENTRY_LENGTH);
+	const char *table = (const char *)codes->tables + (c->previous & ENTRY_IS_LENGTH);
 	__asm__("" : "+r"(table)); // keeps this addition from waiting for the bits
 	return *(const entry *)(table + (c->bits & (TABLE_ENTRIES - 1) << SPENT_BITS));
 }
@@ -43,11 +43,11 @@ INLINE void scan_symbol(scan *result, const block_codes *codes, progress *p, uns
 	lane *l = &result->lanes[which];
 	l->bits[index] = c->bits;
 	entry e = look_up(codes, c);
-	if (UNLIKELY(e & ENTRY_RARE)) {
+	if (UNLIKELY(e & ENTRY_IS_RARE)) {
 		refill(p, which, c, 0);
 		l->bits[index] = c->bits;
 		e = find_rare_entry(&codes->canonical[base_of(e)], c->bits >> SPENT_BITS);
-		p->saw_ending[which] |= ends_decoding(e);
+		p->saw_end_of_block[which] |= ends_block(e);
 		refill(p, which, c, width_of(e));
 	} else {
 		c->bits >>= width_of(e);
@@ -70,7 +70,7 @@ INLINE bool has_gap(const scan *result, const progress *p)
 {
 #pragma GCC unroll 8
 	for (unsigned which = 0; which + 1 < LANES; which++) {
-		if (p->saw_ending[which])
+		if (p->saw_end_of_block[which])
 			return false;
 		if (p->peeked_at[which] < result->lanes[which + 1].start)
 			return true;

@@ -15,7 +15,7 @@ INLINE size_t room(const output *out) { return out->end - out->next; }
 
 INLINE void copy_16(uint8_t *dst, const uint8_t *src) { _mm_storeu_si128((__m128i *)dst, _mm_loadu_si128((const __m128i *)src)); }
 
-// The source may be the 16 or more bytes before dst. Most copies are short, so the first takes no branch.
+// Most copies are short, so the first 16 bytes take no branch.
 INLINE void copy_overshooting(uint8_t *dst, const uint8_t *src, size_t count)
 {
 	copy_16(dst, src);
@@ -39,12 +39,12 @@ INLINE void copy_bytewise(uint8_t *dst, const volatile uint8_t *src, size_t coun
 
 // For each period, the shuffle that repeats so many bytes across a vector, and how many bytes its whole periods take.
 static const struct {
-	uint8_t shuffle[32], stride;
+	uint8_t shuffle[32], step;
 } cycles[16] = {CYCLE(1), CYCLE(2), CYCLE(3), CYCLE(4), CYCLE(5), CYCLE(6), CYCLE(7), CYCLE(8),
 	CYCLE(9), CYCLE(10), CYCLE(11), CYCLE(12), CYCLE(13), CYCLE(14), CYCLE(15)};
 
 // Repeats the bytes before dst, of which there are fewer than 16 to a period.
-INLINE void repeat_overshooting(uint8_t *dst, size_t period, size_t count)
+INLINE void repeat_short_period(uint8_t *dst, size_t period, size_t count)
 {
 	// A vector that spans several recent stores has to wait for them, and single bytes do not. A column of
 	// slowly rising integers consists of such matches.
@@ -54,21 +54,33 @@ INLINE void repeat_overshooting(uint8_t *dst, size_t period, size_t count)
 	}
 	__m256i source = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(dst - period)));
 	__m256i repeated = _mm256_shuffle_epi8(source, _mm256_loadu_si256((const __m256i *)cycles[period].shuffle));
-	size_t stride = cycles[period].stride;
-	for (size_t i = 0; i < count; i += stride)
+	size_t step = cycles[period].step;
+	for (size_t i = 0; i < count; i += step)
 		_mm256_storeu_si256((__m256i *)(dst + i), repeated);
+}
+
+// Loads each part of the period only once, and so never has to wait for its own stores.
+INLINE void repeat_long_period(uint8_t *dst, size_t period, size_t count)
+{
+	for (size_t offset = 0; offset < period; offset += 16) {
+		size_t first = offset + 16 <= period ? offset : period - 16;
+		__m128i part = _mm_loadu_si128((const __m128i *)(dst - period + first));
+		for (size_t i = first; i < count; i += period)
+			_mm_storeu_si128((__m128i *)(dst + i), part);
+	}
 }
 
 INLINE inflate_status put_bytes(output *out, const uint8_t *bytes, size_t count)
 {
 	if (UNLIKELY(room(out) < count))
 		return INFLATE_NO_ROOM;
-	memcpy(out->next, bytes, count);
+	if (count > 0) // an empty buffer may be NULL
+		memcpy(out->next, bytes, count);
 	out->next += count;
 	return INFLATE_OK;
 }
 
-// Is put_bytes for a source that has OVERSHOOT more bytes.
+// Like put_bytes, but it may read OVERSHOOT bytes past the source.
 INLINE inflate_status put_padded_bytes(output *out, const uint8_t *bytes, size_t count)
 {
 	if (UNLIKELY(room(out) < count + OVERSHOOT))
@@ -88,7 +100,9 @@ INLINE inflate_status put_match(output *out, size_t length, size_t distance)
 			return INFLATE_NO_ROOM;
 		copy_bytewise(out->next, out->next - distance, length);
 	} else if (UNLIKELY(distance < 16)) {
-		repeat_overshooting(out->next, distance, length);
+		repeat_short_period(out->next, distance, length);
+	} else if (UNLIKELY(distance < length)) {
+		repeat_long_period(out->next, distance, length);
 	} else {
 		copy_overshooting(out->next, out->next - distance, length);
 	}

@@ -10,7 +10,7 @@ INLINE bool decode_common_literals(const block_codes *codes, input *in, output *
 	for (unsigned i = 0; i < LITERALS_PER_PEEK; i++) {
 		entry e = codes->tables[LITERALS_AND_LENGTHS][bits % TABLE_ENTRIES];
 		uint8_t literal = base_of(e);
-		if (e & (ENTRY_RARE | ENTRY_LENGTH) || put_bytes(out, &literal, 1) != INFLATE_OK)
+		if (e & (ENTRY_IS_RARE | ENTRY_IS_LENGTH) || put_bytes(out, &literal, 1) != INFLATE_OK)
 			return false;
 		bits >>= width_of(e);
 		in->position += width_of(e);
@@ -23,13 +23,13 @@ INLINE inflate_status decode_literal_or_match(const block_codes *codes, input *i
 	uint64_t bits = peek(in);
 	entry first = find_entry(codes, LITERALS_AND_LENGTHS, bits);
 	in->position += width_of(first);
-	if (!(first & ENTRY_LENGTH)) {
+	if (!(first & ENTRY_IS_LENGTH)) {
 		uint8_t literal = base_of(first);
 		return put_bytes(out, &literal, 1);
 	}
 	unsigned length = value_of(first, bits);
 	if (UNLIKELY(length < SHORTEST_MATCH))
-		return status_of_ending(length);
+		return status_at_end_of_block(length);
 	bits >>= width_of(first);
 	entry second = find_entry(codes, DISTANCES, bits);
 	in->position += width_of(second);

@@ -123,15 +123,19 @@ func (w *writer) stored(data []byte) {
 
 // startHeader returns the code in which the lengths of the block's codewords must follow.
 func (w *writer) startHeader(literalsAndLengths, distances int) code {
+	header := newCode(slices.Concat(repeat(4, 13), repeat(5, 6)))
+	w.startHeaderIn(header, literalsAndLengths, distances)
+	return header
+}
+
+func (w *writer) startHeaderIn(header code, literalsAndLengths, distances int) {
 	w.startBlock(dynamicBlock)
 	w.bits(literalsAndLengths-257, 5)
 	w.bits(distances-1, 5)
 	w.bits(19-4, 4)
-	header := newCode(slices.Concat(repeat(4, 13), repeat(5, 6)))
 	for _, symbol := range []int{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15} {
 		w.bits(header.lengths[symbol], 3)
 	}
-	return header
 }
 
 // header uses each repetition that it can, so some run on from the one alphabet into the other.
@@ -189,16 +193,28 @@ func (w *writer) randomSymbols(random *rand.Rand, literalsAndLengths, distances 
 		if distanceIndex >= len(distanceBases) || distanceBases[distanceIndex] > len(w.plain) {
 			continue
 		}
-		lengthExtra := random.IntN(1 << lengthExtraBits[lengthIndex])
-		distanceExtra := min(random.IntN(1<<distanceExtraBits[distanceIndex]), len(w.plain)-distanceBases[distanceIndex])
-		w.symbol(literalsAndLengths, symbol)
-		w.bits(lengthExtra, lengthExtraBits[lengthIndex])
-		w.symbol(distances, distanceIndex)
-		w.bits(distanceExtra, distanceExtraBits[distanceIndex])
-		for range lengthBases[lengthIndex] + lengthExtra {
-			w.plain = append(w.plain, w.plain[len(w.plain)-distanceBases[distanceIndex]-distanceExtra])
+		length := lengthBases[lengthIndex] + random.IntN(1<<lengthExtraBits[lengthIndex])
+		if lengthIndex+1 < len(lengthBases) {
+			length = min(length, lengthBases[lengthIndex+1]-1) // 258 has a symbol of its own
 		}
+		distance := distanceBases[distanceIndex] + random.IntN(1<<distanceExtraBits[distanceIndex])
+		w.match(literalsAndLengths, distances, length, min(distance, len(w.plain)))
 	}
+}
+
+func (w *writer) match(literalsAndLengths, distances code, length, distance int) {
+	w.number(literalsAndLengths, endOfBlock+1, lengthBases, lengthExtraBits, length)
+	w.number(distances, 0, distanceBases, distanceExtraBits, distance)
+	for range length {
+		w.plain = append(w.plain, w.plain[len(w.plain)-distance])
+	}
+}
+
+// number writes a length or a distance, as a symbol and extra bits.
+func (w *writer) number(c code, firstSymbol int, bases, extraBits []int, value int) {
+	above, _ := slices.BinarySearch(bases, value+1)
+	w.symbol(c, firstSymbol+above-1)
+	w.bits(value-bases[above-1], extraBits[above-1])
 }
 
 // someOf draws few or many of the symbols from first up to end.
