@@ -1,6 +1,6 @@
 """Measures h5fuse and prints Markdown tables.
 
-    make bench BENCH='speed --runs 1 --workload zstd'
+    make bench BENCH='speed --seconds 10 --workload zstd'
     make bench BENCH='budget waits --fraction 0.1'
 
 Data files are written on first use, under $XDG_CACHE_HOME/h5fuse-speed (about 8 GB).
@@ -57,6 +57,7 @@ def main() -> None:
     parser.add_argument("h5fuse", type=os.path.abspath)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"default: all of {', '.join(SECTIONS)}")
     parser.add_argument("--runs", type=int, default=5, help="runs behind each median (default: 5)")
+    parser.add_argument("--seconds", type=float, default=50, help="add runs until a row of `speed`, `noise` or `tensorstore` has taken this long (default: 50)")
     parser.add_argument("--workload", action="append", choices=WORKLOADS, help="limit `speed` to this one, and draw no chart; repeatable")
     parser.add_argument("--chart", type=Path, default="docs/performance.svg", help="default: %(default)s")
     parser.add_argument("--fraction", type=float, default=1, help="shrink the loads of `budget`, `waits` and `live` to this share (default: 1)")
@@ -67,7 +68,7 @@ def main() -> None:
         parser.error("--runs must be at least 1")
     if not args.fraction > 0:
         parser.error("--fraction must be above 0")
-    settings = Settings(args.h5fuse, args.runs, args.workload or list(WORKLOADS), None if args.workload else args.chart, args.fraction)
+    settings = Settings(args.h5fuse, args.runs, args.seconds, args.workload or list(WORKLOADS), None if args.workload else args.chart, args.fraction)
     describe_machine(settings.binary)
     for name in args.sections or SECTIONS:
         SECTIONS[name](settings)

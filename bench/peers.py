@@ -55,18 +55,21 @@ def tensorstore_whole(path: Path) -> None:
 
 
 def run_tensorstore(settings: Settings) -> None:
-    table.heading("Beside TensorStore", f"Medians of {settings.runs}.", "Data", "TensorStore (s)", "`h5fuse cat` (s)", "Ratio")
+    table.heading("Beside TensorStore", settings.describe_turns(), "Data", "TensorStore (s)", "`h5fuse cat` (s)", "Ratio")
     for name in COMPRESSORS:
         store = zarr_copy(name)
         tensorstore_whole(store)  # which brings it into the page cache
         load = dataclasses.replace(WORKLOADS["no-mount"], file=name)
-        pairs = in_turns(settings.runs, functools.partial(seconds, tensorstore_whole, store), functools.partial(time_h5fuse, settings.binary, load))
+        by_peer = functools.partial(seconds, tensorstore_whole, store)
+        by_h5fuse = functools.partial(time_h5fuse, settings.binary, load)
+        pairs = in_turns(settings.runs, by_peer, by_h5fuse, settings.least_seconds)
         theirs, ours = [peer for peer, _ in pairs], [own for _, (own, _) in pairs]
         table.row(f"`{name}`", f"{median(theirs):.3f}", f"{median(ours):.3f}", f"{median(np.divide(theirs, ours)):.2f}×")
 
 
 def run_noise(settings: Settings) -> None:
-    table.heading("Noise", f"One binary timed against itself: the median ratio of {settings.runs} turns.", "Workload", "Ratio")
+    table.heading("Noise", f"One binary timed against itself. {settings.describe_turns()}", "Workload", "Ratio")
     for name in "shuffle", "zstd", "eiger", "direct", "no-mount-zstd":
         turn = functools.partial(time_h5fuse, settings.binary, WORKLOADS[name])
-        table.row(f"`{name}`", f"{median(first / second for (first, _), (second, _) in in_turns(settings.runs, turn, turn)):.2f}")
+        pairs = in_turns(settings.runs, turn, turn, settings.least_seconds)
+        table.row(f"`{name}`", f"{median(first / second for (first, _), (second, _) in pairs):.2f}")

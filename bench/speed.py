@@ -59,7 +59,7 @@ def time_h5fuse(binary: str, load: Workload) -> tuple[float, float]:
 
 def run(settings: Settings) -> None:
     note = (
-        f"Medians of {settings.runs}, `--cache {CACHE_MIB}MiB`. Codec limit: one core's decoding time / {CORES}. "
+        f"{settings.describe_turns()} `--cache {CACHE_MIB}MiB`. Codec limit: one core's decoding time / {CORES}. "
         "FUSE limit: the same reader on unwritten storage. Ceiling: the ratio at the slower limit."
     )
     table.heading("Speed", note, "Workload", "Peer (s)", "h5fuse (s)", "Ratio", "Codec limit (s)", "FUSE limit (s)", "Ceiling", "Peak (MiB)")
@@ -67,7 +67,9 @@ def run(settings: Settings) -> None:
     for name in settings.workloads:
         load = WORKLOADS[name]
         check_bytes(settings.binary, load.file)
-        turns = in_turns(settings.runs, functools.partial(time_peer, settings.binary, load), functools.partial(time_h5fuse, settings.binary, load))
+        by_peer = functools.partial(time_peer, settings.binary, load)
+        by_h5fuse = functools.partial(time_h5fuse, settings.binary, load)
+        turns = in_turns(settings.runs, by_peer, by_h5fuse, settings.least_seconds)
         theirs, ours, peaks = zip(*((peer, *own) for peer, own in turns), strict=True)
         ratios[name] = median(peer / own for peer, own in zip(theirs, ours))
         limits = [codec_seconds(load), fuse_seconds(settings, load)]

@@ -1,5 +1,6 @@
 """Times two things side by side on a machine whose speed drifts."""
 
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -12,16 +13,20 @@ def warm_memory() -> None:
     np.ones(WARMED_BYTES, "u1")
 
 
-def in_turns[First, Second](runs: int, first: Callable[[], First], second: Callable[[], Second]) -> list[tuple[First, Second]]:
-    """Each goes first in every other run, and each starts with warm memory."""
+def in_turns[First, Second](runs: int, first: Callable[[], First], second: Callable[[], Second], least_seconds: float = 0) -> list[tuple[First, Second]]:
+    """Each goes first in every other run, and each starts with warm memory.
+
+    Runs are added until least_seconds have passed, since one slow spell can cover most of a few short runs.
+    """
 
     def warmly[Result](work: Callable[[], Result]) -> Result:
         warm_memory()
         return work()
 
-    pairs = []
-    for run in range(runs):
-        if run % 2 == 0:
+    pairs: list[tuple[First, Second]] = []
+    earliest_end = time.monotonic() + least_seconds
+    while len(pairs) < runs or time.monotonic() < earliest_end:
+        if len(pairs) % 2 == 0:
             pairs.append((warmly(first), warmly(second)))
         else:
             later = warmly(second)
