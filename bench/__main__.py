@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("h5fuse", type=os.path.abspath)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"default: all of {', '.join(SECTIONS)}")
     parser.add_argument("--runs", type=int, default=5, help="runs behind each median (default: 5)")
-    parser.add_argument("--seconds", type=float, default=50, help="add runs until a row of `speed`, `noise` or `tensorstore` has taken this long (default: 50)")
+    parser.add_argument("--seconds", type=float, default=40, help="add runs until a row of `speed`, `noise` or `tensorstore` has taken this long (default: 40)")
     parser.add_argument("--workload", action="append", choices=WORKLOADS, help="limit `speed` to this one, and draw no chart; repeatable")
     parser.add_argument("--chart", type=Path, default="docs/performance.svg", help="default: %(default)s")
     parser.add_argument("--fraction", type=float, default=1, help="shrink the loads of `budget`, `waits` and `live` to this share (default: 1)")
