@@ -415,6 +415,12 @@ func TestUnmountingInAnOutageEndsTheDaemon(t *testing.T) {
 		if reader.Wait() == nil {
 			t.Error("the waiting reader succeeded")
 		}
+		// The daemon may exit before it has logged the read.
+		for line := range strings.Lines(m.wait().stderr) {
+			if !strings.HasSuffix(line, ": the daemon was told to stop\n") {
+				t.Errorf("the log gives another cause: %s", line)
+			}
+		}
 
 		m = s.mount(s.url("a.h5"))
 		file := m.open("x", syscall.O_DIRECT)

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -54,6 +55,8 @@ func mountCommand() *cobra.Command {
 	return command
 }
 
+var errStopping = errors.New("the daemon was told to stop")
+
 // endingSignals ask a daemon to end. A hangup is left ignored under nohup.
 func endingSignals() []os.Signal {
 	if signal.Ignored(syscall.SIGHUP) {
@@ -82,7 +85,13 @@ func (f *mountFlags) mount(ctx context.Context, name, dir string) error {
 	}
 	logger := log.New(logFile, "h5fuse: ", log.LstdFlags|log.Lmsgprefix)
 	latest := problems.NewLog(logger)
-	report := func(path string, err error) { latest.Report(path, explain(err)) }
+	var isStopping atomic.Bool
+	report := func(path string, err error) {
+		if isStopping.Load() { // whatever fails now does so because the source is being closed
+			err = errStopping
+		}
+		latest.Report(path, explain(err))
+	}
 	source, closeSource, err := f.open(ctx, name, string(point), f.show, report)
 	if err != nil {
 		return err
@@ -118,6 +127,7 @@ func (f *mountFlags) mount(ctx context.Context, name, dir string) error {
 	case <-unmounted:
 		return nil
 	case <-signals:
+		isStopping.Store(true)
 	}
 	// After a lazy unmount the directory may hold nothing, or somebody else's mount.
 	if present, err := point.Mounted(); err != nil || present == nil || ours == nil || present.Minor != ours.Minor {
