@@ -22,6 +22,7 @@ SECTIONS = {
     "speed": speed.run,
     "noise": peers.run_noise,
     "tensorstore": peers.run_tensorstore,
+    "codec": peers.run_codec,
     "training": training.run,
     "rows": rows.run,
     "scale": scale.run,
@@ -57,7 +58,7 @@ def main() -> None:
     parser.add_argument("h5fuse", type=os.path.abspath)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"default: all of {', '.join(SECTIONS)}")
     parser.add_argument("--runs", type=int, default=5, help="runs behind each median (default: 5)")
-    parser.add_argument("--seconds", type=float, default=40, help="add runs until a row of `speed`, `noise` or `tensorstore` has taken this long (default: 40)")
+    parser.add_argument("--seconds", type=float, default=90, help="how long a row of `speed`, `noise`, `tensorstore` or `codec` may add runs to settle its ratio (default: 90)")
     parser.add_argument("--workload", action="append", choices=WORKLOADS, help="limit `speed` to this one, and draw no chart; repeatable")
     parser.add_argument("--chart", type=Path, default="docs/performance.svg", help="default: %(default)s")
     parser.add_argument("--fraction", type=float, default=1, help="shrink the loads of `budget`, `waits` and `live` to this share (default: 1)")

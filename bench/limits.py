@@ -16,14 +16,19 @@ from .workloads import Workload
 
 
 def codec_seconds(load: Workload) -> float | None:
-    """One core's time in the decode package for the chunks that are read, divided by the cores."""
     if load.needed == []:
         return None
-    return one_core_seconds(load.file, load.needed and tuple(load.needed)) / CORES
+    return best_decoding_seconds(load.file, load.needed and tuple(load.needed))
 
 
 @functools.cache
-def one_core_seconds(name: str, needed: tuple[int, ...] | None) -> float:
+def best_decoding_seconds(name: str, needed: tuple[int, ...] | None) -> float:
+    """A disturbed pass gets two chances to be bettered, since a limit is the best time."""
+    return decoding_seconds(name, needed, passes=3)
+
+
+def decoding_seconds(name: str, needed: tuple[int, ...] | None, passes: int) -> float:
+    """One core's time in the decode package for the needed chunks, or for all, divided by the cores."""
     path, chunks = source(name), []
     with h5py.File(path) as file:
         data = file["data"]
@@ -33,11 +38,13 @@ def one_core_seconds(name: str, needed: tuple[int, ...] | None) -> float:
         filters = [plist.get_filter(i) for i in range(plist.get_nfilters())]
         job = {
             "Path": str(path),
+            "Passes": passes,
             "ChunkBytes": data.nbytes // len(chunks),
             "Filters": [{"ID": number, "Params": params} for number, _, params, _ in filters],
             "Chunks": [{"Offset": chunks[i].byte_offset, "Size": chunks[i].size} for i in needed or range(len(chunks))],
         }
-    return float(subprocess.check_output(["go", "run", "./codec"], cwd=Path(__file__).parent, input=json.dumps(job), text=True))
+    one_core = subprocess.check_output(["go", "run", "./codec"], cwd=Path(__file__).parent, input=json.dumps(job), text=True)
+    return float(one_core) / CORES
 
 
 def fuse_seconds(settings: Settings, load: Workload) -> float | None:

@@ -1,22 +1,23 @@
-"""`h5fuse cat` beside TensorStore, the fastest peer, and h5fuse beside itself, to show the noise."""
+"""`h5fuse cat` beside TensorStore, the fastest peer, and beside decoding alone. Also h5fuse beside itself, to show the noise."""
 
 import dataclasses
 import functools
 import shutil
+from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
 import h5py
 import numpy as np
 import tensorstore
 
 from . import table
+from .comparison import Comparison, compare, describe_method
 from .files import DIRECTORY, source
+from .limits import decoding_seconds
 from .reading import seconds
-from .settings import MIB, Settings
+from .settings import CORES, MIB, Settings
 from .speed import time_h5fuse
-from .turns import in_turns
-from .workloads import WORKLOADS
+from .workloads import WORKLOADS, Workload
 
 # Zarr has no shuffle of its own that TensorStore reads, so Blosc supplies it, with the same codec and level.
 COMPRESSORS = {
@@ -54,22 +55,39 @@ def tensorstore_whole(path: Path) -> None:
         buffer.write(store[start : start + rows].translate_to[0]).result()
 
 
+def timer(settings: Settings, load: Workload) -> Callable[[], float]:
+    return lambda: time_h5fuse(settings.binary, load)[0]
+
+
+def cat_timer(settings: Settings, name: str) -> Callable[[], float]:
+    return timer(settings, dataclasses.replace(WORKLOADS["no-mount"], file=name))
+
+
+def print_row(name: str, comparison: Comparison) -> None:
+    times = (f"{elapsed:.3f}" for elapsed in comparison.median_times())
+    table.row(f"`{name}`", *times, f"{comparison.ratio():.2f}×", comparison.describe_interval())
+
+
 def run_tensorstore(settings: Settings) -> None:
-    table.heading("Beside TensorStore", settings.describe_turns(), "Data", "TensorStore (s)", "`h5fuse cat` (s)", "Ratio")
+    table.heading("Beside TensorStore", describe_method(settings), "Data", "TensorStore (s)", "`h5fuse cat` (s)", "Ratio", "Interval")
     for name in COMPRESSORS:
         store = zarr_copy(name)
         tensorstore_whole(store)  # which brings it into the page cache
-        load = dataclasses.replace(WORKLOADS["no-mount"], file=name)
         by_peer = functools.partial(seconds, tensorstore_whole, store)
-        by_h5fuse = functools.partial(time_h5fuse, settings.binary, load)
-        pairs = in_turns(settings.runs, by_peer, by_h5fuse, settings.least_seconds)
-        theirs, ours = [peer for peer, _ in pairs], [own for _, (own, _) in pairs]
-        table.row(f"`{name}`", f"{median(theirs):.3f}", f"{median(ours):.3f}", f"{median(np.divide(theirs, ours)):.2f}×")
+        print_row(name, compare(settings, by_peer, cat_timer(settings, name)))
+
+
+def run_codec(settings: Settings) -> None:
+    note = f"{describe_method(settings)} Decoding alone: one core's time / {CORES}."
+    table.heading("Beside decoding alone", note, "Data", "`h5fuse cat` (s)", "Decoding alone (s)", "Ratio", "Interval")
+    for name in COMPRESSORS:
+        by_codec = functools.partial(decoding_seconds, name, needed=None, passes=1)
+        print_row(name, compare(settings, cat_timer(settings, name), by_codec))
 
 
 def run_noise(settings: Settings) -> None:
-    table.heading("Noise", f"One binary timed against itself. {settings.describe_turns()}", "Workload", "Ratio")
+    table.heading("Noise", f"One binary timed against itself. {describe_method(settings)}", "Workload", "Ratio", "Interval", "Turns")
     for name in "shuffle", "zstd", "eiger", "direct", "no-mount-zstd":
-        turn = functools.partial(time_h5fuse, settings.binary, WORKLOADS[name])
-        pairs = in_turns(settings.runs, turn, turn, settings.least_seconds)
-        table.row(f"`{name}`", f"{median(first / second for (first, _), (second, _) in pairs):.2f}")
+        by_h5fuse = timer(settings, WORKLOADS[name])
+        comparison = compare(settings, by_h5fuse, by_h5fuse)
+        table.row(f"`{name}`", f"{comparison.ratio():.2f}", comparison.describe_interval(), str(len(comparison.turns)))

@@ -13,13 +13,10 @@ CACHE_MIB = 128
 class Settings:
     binary: str
     runs: int
-    least_seconds: float
+    most_seconds: float
     workloads: list[str]
     chart: Path | None
     fraction: float
-
-    def describe_turns(self) -> str:
-        return f"Medians of at least {self.runs} turns and {self.least_seconds:g} s."
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.fraction))

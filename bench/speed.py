@@ -5,17 +5,16 @@ import hashlib
 import subprocess
 import tempfile
 from pathlib import Path
-from statistics import median
 
 import h5py
 
 from . import chart, table
+from .comparison import Comparison, compare, describe_method
 from .files import evict, source
 from .limits import codec_seconds, fuse_seconds
 from .mounting import mounted
 from .reading import seconds
 from .settings import CACHE_MIB, CORES, Settings
-from .turns import in_turns
 from .workloads import WORKLOADS, Workload, zarr_whole
 
 
@@ -57,24 +56,35 @@ def time_h5fuse(binary: str, load: Workload) -> tuple[float, float]:
         return seconds(load.read, mount.path), mount.peak_mib()
 
 
+def beside_peer(settings: Settings, load: Workload) -> tuple[Comparison, float]:
+    """Also returns the highest peak of memory."""
+    peaks = []
+
+    def by_h5fuse() -> float:
+        elapsed, peak = time_h5fuse(settings.binary, load)
+        peaks.append(peak)
+        return elapsed
+
+    comparison = compare(settings, functools.partial(time_peer, settings.binary, load), by_h5fuse)
+    return comparison, max(peaks)
+
+
 def run(settings: Settings) -> None:
     note = (
-        f"{settings.describe_turns()} `--cache {CACHE_MIB}MiB`. Codec limit: one core's decoding time / {CORES}. "
+        f"{describe_method(settings)} `--cache {CACHE_MIB}MiB`. Codec limit: one core's decoding time / {CORES}. "
         "FUSE limit: the same reader on unwritten storage. Ceiling: the ratio at the slower limit."
     )
-    table.heading("Speed", note, "Workload", "Peer (s)", "h5fuse (s)", "Ratio", "Codec limit (s)", "FUSE limit (s)", "Ceiling", "Peak (MiB)")
+    table.heading("Speed", note, "Workload", "Peer (s)", "h5fuse (s)", "Ratio", "Interval", "Codec limit (s)", "FUSE limit (s)", "Ceiling", "Peak (MiB)")
     ratios = {}
     for name in settings.workloads:
         load = WORKLOADS[name]
         check_bytes(settings.binary, load.file)
-        by_peer = functools.partial(time_peer, settings.binary, load)
-        by_h5fuse = functools.partial(time_h5fuse, settings.binary, load)
-        turns = in_turns(settings.runs, by_peer, by_h5fuse, settings.least_seconds)
-        theirs, ours, peaks = zip(*((peer, *own) for peer, own in turns), strict=True)
-        ratios[name] = median(peer / own for peer, own in zip(theirs, ours))
+        comparison, peak = beside_peer(settings, load)
+        theirs, ours = comparison.median_times()
+        ratios[name] = comparison.ratio()
         limits = [codec_seconds(load), fuse_seconds(settings, load)]
-        ceiling = f"{median(theirs) / max(filter(None, limits)):.1f}×" if any(limits) else "–"
+        ceiling = f"{theirs / max(filter(None, limits)):.1f}×" if any(limits) else "–"
         shown = (f"{limit:.3f}" if limit else "–" for limit in limits)
-        table.row(f"`{name}`", f"{median(theirs):.3f}", f"{median(ours):.3f}", f"{ratios[name]:.2f}×", *shown, ceiling, f"{max(peaks):.0f}" if load.read else "–")
+        table.row(f"`{name}`", f"{theirs:.3f}", f"{ours:.3f}", f"{ratios[name]:.2f}×", comparison.describe_interval(), *shown, ceiling, f"{peak:.0f}" if load.read else "–")
     if settings.chart:
         chart.draw(ratios, settings.chart)

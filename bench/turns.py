@@ -1,7 +1,7 @@
 """Times two things side by side on a machine whose speed drifts."""
 
-import time
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -13,22 +13,18 @@ def warm_memory() -> None:
     np.ones(WARMED_BYTES, "u1")
 
 
-def in_turns[First, Second](runs: int, first: Callable[[], First], second: Callable[[], Second], least_seconds: float = 0) -> list[tuple[First, Second]]:
-    """Each goes first in every other run, and each starts with warm memory.
+def warmly[Result](work: Callable[[], Result]) -> Result:
+    warm_memory()
+    return work()
 
-    Runs are added until least_seconds have passed, since one slow spell can cover most of a few short runs.
-    """
 
-    def warmly[Result](work: Callable[[], Result]) -> Result:
-        warm_memory()
-        return work()
+def endless_turns[First, Second](first: Callable[[], First], second: Callable[[], Second]) -> Iterator[tuple[First, Second]]:
+    """Each goes first in every other turn, and each starts with warm memory."""
+    while True:
+        yield warmly(first), warmly(second)
+        earlier = warmly(second)
+        yield warmly(first), earlier
 
-    pairs: list[tuple[First, Second]] = []
-    earliest_end = time.monotonic() + least_seconds
-    while len(pairs) < runs or time.monotonic() < earliest_end:
-        if len(pairs) % 2 == 0:
-            pairs.append((warmly(first), warmly(second)))
-        else:
-            later = warmly(second)
-            pairs.append((warmly(first), later))
-    return pairs
+
+def in_turns[First, Second](runs: int, first: Callable[[], First], second: Callable[[], Second]) -> list[tuple[First, Second]]:
+    return list(itertools.islice(endless_turns(first, second), runs))

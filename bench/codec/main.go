@@ -13,11 +13,9 @@ import (
 	"h5fuse/decode"
 )
 
-// passes gives a disturbed pass two chances to be bettered: a limit is the best time.
-const passes = 3
-
 type job struct {
 	Path       string
+	Passes     int // of which the best counts
 	ChunkBytes int
 	Filters    []decode.Filter
 	Chunks     []struct{ Offset, Size int }
@@ -44,7 +42,7 @@ func (j job) bestTime() (time.Duration, error) {
 	pipeline := decode.NewPipeline(j.Filters, j.ChunkBytes)
 	dst, scratch := make([]byte, j.ChunkBytes), make([]byte, pipeline.ScratchBytes())
 	best := time.Duration(math.MaxInt64)
-	for range passes {
+	for range j.Passes {
 		start := time.Now()
 		for _, c := range j.Chunks {
 			if err := worker.Decode(pipeline, dst, file[c.Offset:c.Offset+c.Size], scratch, 0, len(dst)); err != nil {
