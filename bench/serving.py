@@ -5,11 +5,11 @@ import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import median
 
 import h5py
 
 from . import table
+from .comparison import Comparison
 from .files import DIRECTORY, source
 from .memory import BUDGET_MIB, verdict
 from .mounting import mounted, peak_mib
@@ -36,6 +36,11 @@ def curl(url: str, *flags: str) -> None:
     subprocess.run(["curl", "--fail", "--silent", "--show-error", "--globoff", "--noproxy", "*", *flags, url], stdout=subprocess.DEVNULL, check=True)
 
 
+def print_share(name: str, comparison: Comparison) -> None:
+    times = (f"{elapsed:.3f}" for elapsed in comparison.median_times())
+    table.row(f"`{name}`", *times, f"{comparison.ratio():.0%}")
+
+
 def compare_scans(settings: Settings, name: str) -> None:
     path = source(name)
 
@@ -48,8 +53,7 @@ def compare_scans(settings: Settings, name: str) -> None:
             return seconds(curl, url + "data")
 
     turns = in_turns(settings.runs, by_mount, by_curl)
-    times = [f"{median(column):.3f}" for column in zip(*turns, strict=True)]
-    table.row(f"`{name}`", *times, f"{median(mount / http for mount, http in turns):.0%}")
+    print_share(name, Comparison(turns))
 
 
 def compare_frames(settings: Settings, name: str) -> None:
@@ -60,8 +64,7 @@ def compare_frames(settings: Settings, name: str) -> None:
             return seconds(shell(command), mount.path)
 
     turns = in_turns(settings.runs, lambda: timed("cat data"), lambda: timed("cat data.frames/tif/*"))
-    times = [f"{median(column):.3f}" for column in zip(*turns, strict=True)]
-    table.row(f"`{name}`", *times, f"{median(whole / frames for whole, frames in turns):.0%}")
+    print_share(name, Comparison(turns))
 
 
 def many_frames() -> Path:
